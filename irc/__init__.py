@@ -1,0 +1,1 @@
+"""irc: a multi-level tensor compiler."""

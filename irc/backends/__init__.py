@@ -1,0 +1,1 @@
+"""Back ends: each an emitter with a runtime, or an interpreter."""

@@ -1,0 +1,1 @@
+"""The CPU back end: an emitter of LLVM IR, and the runtime that runs it."""

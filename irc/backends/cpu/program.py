@@ -1,0 +1,42 @@
+"""The contract between the emitter and the runtime."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from irc.backends.signature import Signature
+from irc.dialects.elements import Array
+from irc.errors import Diagnostic
+
+ALIGNMENT = 64
+
+ENTRY_SYMBOL = "irc_main"
+"""`i32 irc_main(ptr pointers, ptr workspace, i64 threads)`, which a program defines.
+
+`pointers` is an array with the address of each argument, then each result, then each constant.
+Scalars are passed by address too, and an i1 is a byte that is zero or not. Arguments are
+row-major and aligned to their element. Results, constants and the workspace are aligned to
+`ALIGNMENT`. Memory that is written overlaps nothing else. It returns 0, or `n` for the failure
+`failures[n - 1]`.
+"""
+
+PARALLEL_SYMBOL = "irc_parallel_for"
+"""`void irc_parallel_for(ptr task, ptr closure, i64 count, i64 threads)`, from the runtime.
+
+It calls `void task(ptr closure, i64 index, i64 worker)` once for each index under `count`, and
+returns when all have finished. `worker` is under `threads`, and no two tasks of one loop run at
+once with the same worker. A task starts no parallel loop.
+"""
+
+
+@dataclass(frozen=True)
+class Program:
+    """A function as LLVM IR, with all that is needed to call it."""
+
+    llvm: str
+    signature: Signature
+    constants: tuple[Array, ...]
+    shared_bytes: int
+    worker_bytes: int
+    """A call's workspace has `shared_bytes + threads * worker_bytes` bytes, of any content."""
+    failures: tuple[Diagnostic, ...]

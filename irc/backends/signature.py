@@ -1,0 +1,50 @@
+"""What a compiled function takes and gives, as its callers see it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from xdsl.dialects.builtin import MemRefType, TensorType
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
+
+from irc.analysis.buffers import written_roots
+from irc.dialects.elements import dtype_of, shape_of
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Literal["tensor", "memref", "scalar"]
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    written: bool = False
+    """Whether the function changes this argument in place."""
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    arguments: tuple[Parameter, ...]
+    results: tuple[Parameter, ...]
+
+
+def signature_of(function: FuncOp) -> Signature:
+    """Arguments are called `arg0`, `arg1` and so on, and results `out0`, `out1`."""
+    written = written_roots(function)
+    arguments = enumerate(function.body.block.args)
+    results = enumerate(function.function_type.outputs)
+    return Signature(
+        function.sym_name.data,
+        tuple(_parameter(f"arg{n}", value.type, value in written) for n, value in arguments),
+        tuple(_parameter(f"out{n}", type) for n, type in results),
+    )
+
+
+def _parameter(name: str, type: Attribute, written: bool = False) -> Parameter:
+    if isinstance(type, MemRefType):
+        return Parameter(name, "memref", dtype_of(type), shape_of(type), written)
+    kind: Literal["tensor", "scalar"] = "tensor" if isinstance(type, TensorType) else "scalar"
+    return Parameter(name, kind, dtype_of(type), shape_of(type))

@@ -1,0 +1,1 @@
+"""irc's dialects, and the upstream ones that form its border."""

@@ -1,0 +1,103 @@
+"""Creating and removing ops without losing their source locations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from xdsl.dialects.builtin import (
+    CallSiteLoc,
+    FileLineColLoc,
+    FusedLoc,
+    LocationAttr,
+    NameLoc,
+    UnknownLoc,
+)
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from irc.errors import Diagnostic, Error, Position
+
+OpT = TypeVar("OpT", bound=Operation)
+
+
+class Builder:
+    """Inserts ops at one point, giving `location` to those that have none."""
+
+    def __init__(self, block: Block, location: LocationAttr, anchor: Operation | None = None):
+        self.block, self.location, self._anchor = block, location, anchor
+
+    @staticmethod
+    def before(op: Operation, location: LocationAttr | None = None) -> Builder:
+        assert op.parent is not None
+        return Builder(op.parent, location or op.location, op)
+
+    @staticmethod
+    def after(op: Operation, location: LocationAttr | None = None) -> Builder:
+        assert op.parent is not None
+        return Builder(op.parent, location or op.location, op.next_op)
+
+    @staticmethod
+    def at_start(block: Block, location: LocationAttr) -> Builder:
+        return Builder(block, location, block.first_op)
+
+    def inside(self, op: Operation, region: int = 0) -> Builder:
+        """A builder at the end of a region of `op`."""
+        return Builder(op.regions[region].block, self.location)
+
+    def insert(self, op: OpT) -> OpT:
+        for nested in op.walk():
+            if isinstance(nested.location, UnknownLoc):
+                nested.location = self.location
+        if self._anchor is None:
+            self.block.add_op(op)
+        else:
+            self.block.insert_op_before(op, self._anchor)
+        return op
+
+    def value(self, op: Operation, name: str | None = None) -> SSAValue:
+        """Inserts `op` and gives its one result."""
+        (result,) = self.insert(op).results
+        if name is not None and SSAValue.is_valid_name(name):
+            result.name_hint = name
+        return result
+
+    def move(self, ops: Iterable[Operation]) -> None:
+        for op in list(ops):
+            op.detach()
+            self.insert(op)
+
+
+def erase(op: Operation) -> None:
+    op.detach()
+    op.erase()
+
+
+def replace(op: Operation, values: Sequence[SSAValue]) -> None:
+    """Erases `op`, and hands its uses to `values`."""
+    for result, value in zip(op.results, values, strict=True):
+        result.replace_all_uses_with(value)
+    erase(op)
+
+
+def position_of(op: Operation) -> Position | None:
+    """Where `op` came from, or failing that the nearest op around it."""
+    found = _position(op.location)
+    parent = op.parent_op()
+    return found if found or parent is None else position_of(parent)
+
+
+def error_at(op: Operation, message: str, *notes: Diagnostic) -> Error:
+    return Error(message, position_of(op), notes)
+
+
+def _position(location: Attribute) -> Position | None:
+    match location:
+        case FileLineColLoc():
+            return Position(location.filename.data, location.line.data, location.column.data)
+        case NameLoc():
+            return _position(location.location)
+        case CallSiteLoc():
+            return _position(location.callee) or _position(location.caller)
+        case FusedLoc():
+            return next(filter(None, map(_position, location.locations)), None)
+    return None

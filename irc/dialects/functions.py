@@ -1,0 +1,49 @@
+"""What irc records on a `func.func`, and how it finds the one to compile."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from irc.dialects.building import error_at
+from irc.errors import Error, suggestion
+
+NUMERICS = ("fast", "strict")
+_NUMERICS_KEY = "irc.numerics"
+
+
+def functions_in(op: Operation) -> list[FuncOp]:
+    """The functions that have a body."""
+    return [found for found in op.walk() if isinstance(found, FuncOp) and found.body.blocks]
+
+
+def entry_of(module: ModuleOp, name: str | None = None) -> FuncOp:
+    """The function called `name`; by default `main`, or else the only public one."""
+    functions = {function.sym_name.data: function for function in functions_in(module)}
+    if (name or "main") in functions:
+        return functions[name or "main"]
+    if name is not None:
+        raise error_at(module, f"there is no function '{name}'{suggestion(name, functions)}")
+    public = [n for n, f in functions.items() if f.sym_visibility != StringAttr("private")]
+    if not public:
+        raise error_at(module, "there is no public function to compile")
+    if len(public) > 1:
+        raise error_at(module, f"name the entry function, one of: {', '.join(public)}")
+    return functions[public[0]]
+
+
+def set_numerics(module: Operation, numerics: str) -> None:
+    """Marks every function. One that its own text marks strict stays so."""
+    if numerics not in NUMERICS:
+        raise Error(f"numerics must be 'fast' or 'strict', got {numerics!r}")
+    if numerics == "strict":
+        for function in functions_in(module):
+            function.attributes[_NUMERICS_KEY] = StringAttr(numerics)
+
+
+def is_strict(op: Operation | None) -> bool:
+    """Whether `op` is, or is inside, a function whose every rounding must stay as written."""
+    while op is not None and not isinstance(op, FuncOp):
+        op = op.parent_op()
+    return op is not None and op.attributes.get(_NUMERICS_KEY) == StringAttr("strict")

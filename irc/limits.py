@@ -1,0 +1,16 @@
+"""The sizes past which irc refuses a program."""
+
+MAX_NESTING = 64
+"""Regions inside regions, and brackets inside a type, an attribute or an index expression."""
+
+MAX_RANK = 16
+"""Dimensions of a tensor or a buffer."""
+
+MAX_BUFFER_BYTES = 1 << 36
+"""Bytes in one tensor or buffer."""
+
+MAX_UNROLLED_OPS = 1 << 14
+"""Ops that the unrolled loops of one nest expand to."""
+
+MAX_VECTOR_ELEMENTS = 1 << 12
+"""Elements in one vector value."""
