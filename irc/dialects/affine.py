@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from typing import ClassVar
 
 from xdsl.dialects.builtin import (
     FloatAttr,
@@ -291,7 +292,7 @@ class ToTensorOp(IRDLOperation):
 
 
 class LoadLike(AccessOp):
-    FIXED_OPERANDS = 1
+    FIXED_OPERANDS: ClassVar = 1
     buffer = operand_def(MemRefType)
     variables = var_operand_def()
     otherwise = opt_prop_def(IntegerAttr | FloatAttr)
@@ -300,8 +301,8 @@ class LoadLike(AccessOp):
 
 
 class WriteLike(AccessOp):
-    FIXED_OPERANDS = 2
-    WRITES = True
+    FIXED_OPERANDS: ClassVar = 2
+    WRITES: ClassVar = True
     value = operand_def()
     buffer = operand_def(MemRefType)
     variables = var_operand_def()

@@ -35,7 +35,15 @@ PREDICATES: dict[str, Sequence[str]] = {
 _FLOAT_IDENTITIES = {
     "addf": -0.0, "mulf": 1.0, "maximumf": -inf, "minimumf": inf, "maxnumf": nan, "minnumf": nan,
 }  # fmt: skip
-_INTEGER_IDENTITIES = {"addi": 0, "muli": 1, "andi": -1, "ori": 0, "xori": 0, "maxui": 0, "minui": -1}
+_INTEGER_IDENTITIES = {
+    "addi": 0,
+    "muli": 1,
+    "andi": -1,
+    "ori": 0,
+    "xori": 0,
+    "maxui": 0,
+    "minui": -1,
+}
 
 COMBINERS = (*_FLOAT_IDENTITIES, *_INTEGER_IDENTITIES, "maxsi", "minsi")
 """The `arith` ops that commute and associate, up to rounding."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import prod
+from typing import ClassVar
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -191,7 +192,7 @@ class ReadOp(AccessOp):
     """
 
     name = "irc_tensor.read"
-    FIXED_OPERANDS = 1
+    FIXED_OPERANDS: ClassVar = 1
     tensor = operand_def(TensorType)
     variables = var_operand_def()
     otherwise = opt_prop_def(IntegerAttr | FloatAttr)
