@@ -10,7 +10,6 @@ from enum import StrEnum
 from typing import ClassVar
 
 from xdsl.dialects.builtin import (
-    FloatAttr,
     IntegerAttr,
     MemRefType,
     StringAttr,
@@ -40,7 +39,15 @@ from xdsl.traits import (
 )
 
 from irc.dialects.elements import INDEX, element_of, memref_of, shape_of, tensor_of
-from irc.dialects.indexed import AccessOp, IndexedOp, IndicesAttr, Scalar, Subscript, require
+from irc.dialects.indexed import (
+    SCALAR_CONSTRAINT,
+    AccessOp,
+    IndexedOp,
+    IndicesAttr,
+    Scalar,
+    Subscript,
+    require,
+)
 from irc.dialects.scalars import combiner_fits, is_loop_name
 from irc.dialects.tensor import verify_same_elements
 from irc.index import Index
@@ -295,7 +302,7 @@ class LoadLike(AccessOp):
     FIXED_OPERANDS: ClassVar = 1
     buffer = operand_def(MemRefType)
     variables = var_operand_def()
-    otherwise = opt_prop_def(IntegerAttr | FloatAttr)
+    otherwise = opt_prop_def(SCALAR_CONSTRAINT)
     result = result_def()
     traits = traits_def(MemoryReadEffect())
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from xdsl.dialects.builtin import (
+    ArrayAttr,
     CallSiteLoc,
     FileLineColLoc,
     FusedLoc,
@@ -98,6 +99,6 @@ def _position(location: Attribute) -> Position | None:
             return _position(location.location)
         case CallSiteLoc():
             return _position(location.callee) or _position(location.caller)
-        case FusedLoc():
-            return next(filter(None, map(_position, location.locations)), None)
+        case FusedLoc(locations=ArrayAttr(data=parts)):
+            return next(filter(None, map(_position, parts)), None)
     return None

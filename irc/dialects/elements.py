@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from hashlib import sha256
+from importlib import import_module
 from math import prod
 from typing import Any, Self
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects import arith, builtin
@@ -25,19 +25,19 @@ from xdsl.ir import Attribute, SSAValue
 Array = NDArray[Any]
 INDEX = builtin.IndexType()
 
-DTYPES: dict[Attribute, np.dtype[Any]] = {
-    builtin.f16: np.dtype(np.float16),
-    builtin.bf16: np.dtype(ml_dtypes.bfloat16),
-    builtin.f32: np.dtype(np.float32),
-    builtin.f64: np.dtype(np.float64),
-    builtin.i1: np.dtype(np.bool_),
-    builtin.i8: np.dtype(np.int8),
-    builtin.i16: np.dtype(np.int16),
-    builtin.i32: np.dtype(np.int32),
-    builtin.i64: np.dtype(np.int64),
-    INDEX: np.dtype(np.int64),
+ELEMENT_TYPES: dict[Attribute, str] = {
+    builtin.f16: "float16",
+    builtin.bf16: "bfloat16",
+    builtin.f32: "float32",
+    builtin.f64: "float64",
+    builtin.i1: "bool",
+    builtin.i8: "int8",
+    builtin.i16: "int16",
+    builtin.i32: "int32",
+    builtin.i64: "int64",
+    INDEX: "int64",
 }
-"""The element types that irc compiles."""
+"""The element types that irc compiles, with their names in NumPy."""
 
 _SHAPED = (TensorType, MemRefType, VectorType)
 _LARGEST_INLINE_CONSTANT = 64
@@ -53,7 +53,10 @@ def shape_of(type: Attribute) -> tuple[int, ...]:
 
 
 def dtype_of(type: Attribute) -> np.dtype[Any]:
-    return DTYPES[element_of(type)]
+    name = ELEMENT_TYPES[element_of(type)]
+    if name == "bfloat16":
+        import_module("ml_dtypes")  # It teaches NumPy the name, but takes up to a second to load.
+    return np.dtype(name)
 
 
 def bytes_of(type: Attribute) -> int:

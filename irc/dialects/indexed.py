@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import Attribute, Data, Region, SSAValue
-from xdsl.irdl import IRDLOperation, irdl_attr_definition, prop_def
+from xdsl.irdl import IRDLOperation, base, irdl_attr_definition, prop_def
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
@@ -19,6 +19,7 @@ from irc.index import Index, Variable
 
 Subscript = Index | int | SSAValue
 Scalar = IntegerAttr[Any] | FloatAttr[Any]
+SCALAR_CONSTRAINT = base(IntegerAttr) | base(FloatAttr)
 
 
 class Lane(Enum):

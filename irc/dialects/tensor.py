@@ -8,7 +8,6 @@ from typing import ClassVar
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
-    FloatAttr,
     IntegerAttr,
     StringAttr,
     TensorType,
@@ -29,8 +28,8 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
-from irc.dialects.elements import DTYPES, INDEX, element_of, shape_of, tensor_of
-from irc.dialects.indexed import AccessOp, Scalar, Subscript, require
+from irc.dialects.elements import ELEMENT_TYPES, INDEX, element_of, shape_of, tensor_of
+from irc.dialects.indexed import SCALAR_CONSTRAINT, AccessOp, Scalar, Subscript, require
 from irc.dialects.scalars import combiner_fits, is_loop_name
 
 
@@ -70,7 +69,9 @@ class AxesOp(IRDLOperation):
         got = [value.type for value in self.yielded]
         require(got == expected, f"expected to yield ({_list(expected)}), got ({_list(got)})")
         for op in self.body.block.ops:
-            require(all(t in DTYPES for t in op.result_types), f"{op.name} is not a scalar op")
+            require(
+                all(t in ELEMENT_TYPES for t in op.result_types), f"{op.name} is not a scalar op"
+            )
             require(not op.regions or isinstance(op, ReduceOp), f"{op.name} is not a scalar op")
 
 
@@ -195,7 +196,7 @@ class ReadOp(AccessOp):
     FIXED_OPERANDS: ClassVar = 1
     tensor = operand_def(TensorType)
     variables = var_operand_def()
-    otherwise = opt_prop_def(IntegerAttr | FloatAttr)
+    otherwise = opt_prop_def(SCALAR_CONSTRAINT)
     result = result_def()
     traits = traits_def(Pure())
 
