@@ -1,0 +1,28 @@
+"""What a caller may choose from. The commands read this for `--help`, so it imports little."""
+
+from __future__ import annotations
+
+from numbers import Integral
+
+from irc.errors import Error, suggestion
+
+TARGETS = {"cpu": "irc.api.cpu", "reference": "irc.api.reference"}
+"""Each target's module, imported on demand. Its `build(job, schedule, threads)` gives the call."""
+
+MAX_THREADS = 1024
+
+
+def check_target(target: object) -> None:
+    if not isinstance(target, str) or target not in TARGETS:
+        hint = suggestion(str(target), TARGETS) or f"; the targets are {', '.join(TARGETS)}"
+        raise Error(f"unknown target {target!r}{hint}")
+
+
+def checked_threads(threads: object) -> int | None:
+    if threads is None:
+        return None
+    if isinstance(threads, Integral) and not isinstance(threads, bool):
+        count = int(threads)
+        if 1 <= count <= MAX_THREADS:
+            return count
+    raise Error(f"threads must be an integer from 1 to {MAX_THREADS}, got {threads!r}")

@@ -1,0 +1,42 @@
+"""`irc.compile`: from a source to a function that Python can call."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from irc.api.choices import TARGETS, check_target, checked_threads
+from irc.api.job import start_job
+from irc.api.kernel import Kernel
+from irc.api.modules import Source
+
+if TYPE_CHECKING:
+    from irc.schedule.schedule import Schedule
+
+
+def compile(
+    source: Source,
+    target: str = "cpu",
+    entry: str | None = None,
+    schedule: Schedule | None = None,
+    threads: int | None = None,
+    numerics: str = "fast",
+) -> Kernel:
+    """Compiles one function of `source`, which may be at any level of IR.
+
+    Args:
+        source: IR text, the `Path` of a file of it, or a `ModuleOp`, which is left unchanged.
+        target: `cpu`, or `reference` for the NumPy interpreter.
+        entry: the function's name; by default `main`, or else the only public function.
+        schedule: steps to apply in place of the automatic scheduler's.
+        threads: by default, as many as this process can run at once.
+        numerics: `fast`, or `strict` to keep every rounding as it is written.
+
+    Raises:
+        irc.Error: for a mistake in any of these, with its place in the source.
+    """
+    check_target(target)
+    threads = checked_threads(threads)
+    job = start_job(source, target, entry, numerics)
+    call = import_module(TARGETS[target]).build(job, schedule, threads)
+    return Kernel(call, job.signature, job.report)

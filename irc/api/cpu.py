@@ -1,0 +1,55 @@
+"""The way from an imported function to CPU code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from irc.api.job import Job, phase
+from irc.api.modules import expect
+from irc.backends.cpu.emitter import emit
+from irc.backends.cpu.program import Program
+from irc.backends.cpu.runtime import Machine, available_threads, load, peak_flops
+from irc.passes.cpu import cpu_passes
+from irc.passes.manager import run_passes, verify_output
+from irc.schedule.schedule import Schedule, Step
+from irc.targets.cpu import CpuTarget, cpu_target
+
+
+def build(job: Job, schedule: Schedule | None, threads: int | None) -> Callable[..., Any]:
+    target = cpu_target("host")
+    program = lower(job, target, schedule, threads)
+    with phase(job.report, "llvm"):
+        return load(program, machine_of(target), job.report["threads"])
+
+
+def lower(job: Job, target: CpuTarget, schedule: Schedule | None, threads: int | None) -> Program:
+    if schedule is not None:
+        expect("schedule", schedule, Schedule, "an irc.Schedule")
+    threads = threads or available_threads()
+    steps: list[Step] = []
+    with phase(job.report, "passes"):
+        run_passes(job.module, cpu_passes(target, threads, schedule, steps))
+        verify_output(job.module, "the CPU pipeline")
+    with phase(job.report, "emit"):
+        program = emit(job.function, target)
+    job.report.update(
+        cpu=target.name,
+        threads=threads,
+        workspace_bytes=program.shared_bytes + threads * program.worker_bytes,
+        schedule=[str(step) for step in steps],
+    )
+    return program
+
+
+def machine_of(target: CpuTarget) -> Machine:
+    return Machine(target.triple, target.llvm_cpu, target.features)
+
+
+def host_peak_flops(dtype: np.dtype[Any], threads: int) -> float:
+    """Measures the rate of a loop of nothing but full-width multiply-adds."""
+    target = cpu_target("host")
+    lanes = target.vector_bits // (8 * dtype.itemsize)
+    return peak_flops(machine_of(target), lanes, dtype, threads)

@@ -1,0 +1,78 @@
+"""One compile in progress, and the steps that every target begins with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+
+from irc.analysis.work import flops_of
+from irc.api.modules import Source, expect, module_of
+from irc.backends.signature import Parameter, Signature, signature_of
+from irc.dialects.building import erase
+from irc.dialects.functions import entry_of, is_strict, set_numerics
+from irc.frontends.upstream import check_lowerable
+from irc.passes.lowering import ImportPass
+from irc.passes.manager import run_passes
+
+
+@dataclass(frozen=True)
+class Job:
+    module: ModuleOp
+    """In irc's own dialects, with the entry as its only function."""
+    signature: Signature
+    report: dict[str, Any]
+
+    @property
+    def function(self) -> FuncOp:
+        return entry_of(self.module, self.signature.name)
+
+
+def start_job(source: Source, target: str, entry: str | None, numerics: str) -> Job:
+    if entry is not None:
+        expect("entry", entry, str, "a function's name")
+    report: dict[str, Any] = {
+        "target": target,
+        "cpu": None,
+        "threads": 1,
+        "workspace_bytes": None,
+        "schedule": [],
+        "compile_seconds": {},
+    }
+    with phase(report, "parse"):
+        module = module_of(source)
+    with phase(report, "import"):
+        name = entry_of(module, entry).sym_name.data
+        set_numerics(module, numerics)
+        run_passes(module, [ImportPass()])
+        function = entry_of(module, name)
+        for other in [op for op in module.walk() if isinstance(op, FuncOp) and op is not function]:
+            erase(other)
+        check_lowerable(function)
+        signature = signature_of(function)
+        report.update(
+            entry=name,
+            numerics="strict" if is_strict(function) else "fast",
+            signature={
+                "arguments": [_describe(argument) for argument in signature.arguments],
+                "results": [_describe(result) for result in signature.results],
+            },
+            flops=flops_of(function),
+        )
+    return Job(module, signature, report)
+
+
+@contextmanager
+def phase(report: dict[str, Any], name: str) -> Iterator[None]:
+    start = perf_counter()
+    yield
+    report["compile_seconds"][name] = perf_counter() - start
+
+
+def _describe(parameter: Parameter) -> dict[str, Any]:
+    return vars(parameter) | {"dtype": parameter.dtype.name, "shape": list(parameter.shape)}

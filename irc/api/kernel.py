@@ -1,0 +1,40 @@
+"""A compiled function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+from irc.backends.signature import Signature
+
+
+class Kernel(partial[Any]):
+    """Call it with one argument for each of the function's; memref arguments change in place.
+
+    It returns an array, a tuple of them, or None. It is a `partial` so that a call reaches the
+    back end without a Python frame.
+    """
+
+    signature: Signature
+    report: dict[str, Any]
+    """What was compiled and how, ready for `json.dumps`."""
+
+    def __new__(
+        cls, call: Callable[..., Any], signature: Signature, report: dict[str, Any]
+    ) -> Self:
+        kernel = super().__new__(cls, call)
+        kernel.signature, kernel.report = signature, report
+        return kernel
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a kernel cannot be pickled; send its source, and compile that")
+
+    def __repr__(self) -> str:
+        return f"<irc.Kernel '{self.signature.name}' for {self.report['target']}>"

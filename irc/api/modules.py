@@ -1,0 +1,71 @@
+"""Reading, transforming and printing IR."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from irc.analysis.verify import verify
+from irc.errors import Error
+from irc.syntax import parser, printer
+from irc.syntax.source import read_source
+
+Source = str | os.PathLike[str] | ModuleOp
+
+_FILE_NAME = re.compile(r"(?!\s*//\s)[^\n{}]*\.(mlir|onnx)", re.IGNORECASE)
+
+
+def parse(text: str, name: str = "<string>") -> ModuleOp:
+    """Reads and verifies IR. Locations and errors call the text `name`."""
+    expect("text", text, str, "a str")
+    if len(text) < 4096 and (_FILE_NAME.fullmatch(text) or os.path.isfile(text)):  # noqa: PTH113
+        raise Error(f"expected IR text, got the file name {text!r}; irc.compile takes a Path")
+    return parse_verified(text, name)
+
+
+def to_text(module: Operation, *, generic: bool = False, locations: bool = False) -> str:
+    """Text that parses back to the same module, in MLIR's generic form if asked."""
+    expect("module", module, Operation, "a ModuleOp")
+    return printer.to_text(module, generic=generic, locations=locations)
+
+
+def run_pipeline(module: ModuleOp, pipeline: str) -> None:
+    """Runs passes such as `irc-import,irc-tile{sizes=4,4}` on `module`, in place."""
+    from irc.passes.manager import run_passes, verify_after
+    from irc.passes.options import build_passes
+    from irc.passes.registry import PASSES
+
+    expect("module", module, ModuleOp, "a ModuleOp, as irc.parse gives")
+    expect("pipeline", pipeline, str, "a str")
+    passes = build_passes(pipeline, PASSES)
+    verify(module)
+    run_passes(module, passes, [verify_after])
+
+
+def module_of(source: Source) -> ModuleOp:
+    """A verified module that the caller is free to change."""
+    if isinstance(source, ModuleOp):
+        verify(source)
+        return source.clone()
+    if isinstance(source, os.PathLike):
+        path = Path(source)
+        if path.suffix.lower() == ".onnx":
+            raise Error(f"cannot read '{path}': irc reads MLIR text, not ONNX")
+        return parse_verified(read_source(path), str(path))
+    expect("source", source, str, "IR text, a Path or a ModuleOp")
+    return parse(source)
+
+
+def parse_verified(text: str, name: str, first_line: int = 1) -> ModuleOp:
+    module = parser.parse(text, name, first_line)
+    verify(module)
+    return module
+
+
+def expect(name: str, value: object, kind: type, description: str) -> None:
+    if not isinstance(value, kind):
+        raise Error(f"{name} must be {description}, got {type(value).__name__}")

@@ -1,0 +1,96 @@
+"""A kernel's arguments and results as named arrays: drawn at random, loaded and saved."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+
+from irc.api.kernel import Kernel
+from irc.backends.signature import Parameter
+from irc.dialects.elements import Array
+from irc.errors import Error
+from irc.files import read_file
+
+_INTEGER_RANGES = {
+    "bool": (0, 1),
+    "int8": (-128, 127),
+    "int16": (-128, 127),
+    # Wide integers are often sizes, subscripts or divisors, for which few values make sense.
+    "int32": (1, 4),
+    "int64": (1, 4),
+}
+
+
+def random_arguments(parameters: Sequence[Parameter], seed: int) -> list[Array]:
+    """Floats are drawn from the standard normal distribution."""
+    generator, arrays = np.random.default_rng(seed), []
+    for parameter in parameters:
+        if bounds := _INTEGER_RANGES.get(parameter.dtype.name):
+            values: Array = generator.integers(*bounds, parameter.shape, np.int8, endpoint=True)
+        else:
+            values = generator.standard_normal(parameter.shape)
+        arrays.append(np.asarray(values).astype(parameter.dtype))
+    return arrays
+
+
+def load_arguments(parameters: Sequence[Parameter], path: Path) -> list[Array]:
+    """Arrays that are not named like arguments are passed over, so results may lie among them."""
+    data, names = read_file(path), [parameter.name for parameter in parameters]
+    if not data.startswith(b"PK"):
+        raise Error(f"'{path}' is not an .npz file; write one with numpy.savez(path, arg0=...)")
+    try:
+        with np.load(BytesIO(data), allow_pickle=False) as archive:
+            present = list(archive.files)
+            arrays = {name: np.asarray(archive[name]) for name in names if name in present}
+    except Exception as error:  # zipfile, zlib and NumPy each have their own ways to refuse.
+        raise Error(f"cannot read '{path}': {error}") from None
+    for name in names:
+        if name not in present:
+            raise Error(f"'{path}' has no array '{name}'; it has {', '.join(present) or 'none'}")
+    for name in present:
+        if re.fullmatch(r"arg[0-9]+", name) and name not in names:
+            raise Error(f"'{path}' has an array '{name}', but the function has no such argument")
+    return [_fitted(arrays[parameter.name], parameter, path) for parameter in parameters]
+
+
+def to_npz(arrays: Mapping[str, Array]) -> bytes:
+    stream = BytesIO()
+    np.savez(stream, allow_pickle=False, **arrays)
+    return stream.getvalue()
+
+
+def outputs_of(kernel: Kernel, arguments: Sequence[Array]) -> dict[str, Array]:
+    """The results of one call, and the arguments that it writes. `arguments` stay as they are."""
+    signature, values = kernel.signature, call_values(kernel, arguments)
+    returned = kernel(*values)
+    results = [returned] if len(signature.results) == 1 else returned or ()
+    outputs = {p.name: np.asarray(r) for p, r in zip(signature.results, results, strict=True)}
+    written = zip(signature.arguments, values, strict=True)
+    return outputs | {parameter.name: value for parameter, value in written if parameter.written}
+
+
+def call_values(kernel: Kernel, arguments: Sequence[Array]) -> list[Array]:
+    """What to pass to `kernel`: copies of the arrays that it writes, and scalars as numbers."""
+    return [
+        array.copy() if parameter.written else array[()] if parameter.kind == "scalar" else array
+        for parameter, array in zip(kernel.signature.arguments, arguments, strict=True)
+    ]
+
+
+def _fitted(array: Array, parameter: Parameter, path: Path) -> Array:
+    if array.dtype == np.dtype("V2") and parameter.dtype.name == "bfloat16":
+        array = array.view(parameter.dtype)  # The format has no name for it, only its size.
+    # `numpy.savez(path, arg0=3)` stores 64 bits, so the kernel is left to judge a scalar's value.
+    is_number = parameter.kind == "scalar" and array.dtype.kind in "biuf"
+    if array.shape != parameter.shape or not (
+        is_number or array.dtype.name == parameter.dtype.name
+    ):
+        raise Error(
+            f"{parameter.name} in '{path}': expected {parameter.dtype.name} with shape "
+            f"{parameter.shape}, got {array.dtype.name} with shape {array.shape}"
+        )
+    return array if is_number else np.asarray(array, parameter.dtype, order="C")

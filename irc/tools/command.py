@@ -1,0 +1,119 @@
+"""What the commands share: common flags, their input, and how they end."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import traceback
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from irc import __version__
+from irc.api.choices import MAX_THREADS
+from irc.errors import Error
+from irc.files import STANDARD_STREAM, read_file
+
+if TYPE_CHECKING:
+    from irc.api.modules import Source
+
+USER_ERROR = 1
+INTERNAL_ERROR = 70
+"""`EX_SOFTWARE`, so that a script can tell a fault in irc from a fault in its input."""
+
+_BROKEN_PIPE = 128 + 13
+_INTERRUPTED = 128 + signal.SIGINT
+
+
+def new_parser(name: str, description: str, *, needs_input: bool = True) -> ArgumentParser:
+    parser = ArgumentParser(name, description=description, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add_argument(
+        "input",
+        metavar="IN",
+        type=Path,
+        nargs=None if needs_input else "?",
+        default=STANDARD_STREAM,
+        help="a file of IR, or - for standard input",
+    )
+    parser.add_argument(
+        "--numerics",
+        choices=("fast", "strict"),
+        default="fast",
+        help="strict keeps every rounding as it is written (default: fast)",
+    )
+    return parser
+
+
+def add_output_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        dest="output",
+        metavar="OUT",
+        type=Path,
+        default=STANDARD_STREAM,
+        help="the file to write (default: standard output)",
+    )
+
+
+def add_compile_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--entry",
+        metavar="NAME",
+        help="the function to compile (default: main, or the only public one)",
+    )
+    parser.add_argument(
+        "--threads",
+        metavar="N",
+        type=integer_in(1, MAX_THREADS),
+        help="the threads to use (default: as many as can run at once)",
+    )
+
+
+def integer_in(lowest: int, highest: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if not lowest <= int(text) <= highest:
+            raise ArgumentTypeError(f"must be from {lowest} to {highest}, got {text}")
+        return int(text)
+
+    return integer
+
+
+def read_input(path: Path) -> tuple[str, str]:
+    """The text, and the name that errors call it by."""
+    from irc.syntax.source import decode
+
+    name = "<stdin>" if path == STANDARD_STREAM else str(path)
+    return decode(read_file(path), name), name
+
+
+def source_at(path: Path) -> Source:
+    from irc.api.modules import parse_verified
+
+    return parse_verified(*read_input(path)) if path == STANDARD_STREAM else path
+
+
+def run_command(parser: ArgumentParser, command: Callable[[Namespace], None]) -> int:
+    """Runs `command` on the process's flags, and gives the exit status."""
+    try:
+        command(parser.parse_args())
+        sys.stdout.flush()
+    except Error as error:
+        print(error, file=sys.stderr)
+        return USER_ERROR
+    except MemoryError:
+        print("error: not enough memory", file=sys.stderr)
+        return USER_ERROR
+    except BrokenPipeError:
+        # Python flushes once more on its way out, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        print(f"{parser.prog}: internal error: this is a bug in irc", file=sys.stderr)
+        return INTERNAL_ERROR
+    return 0

@@ -1,0 +1,46 @@
+"""`irc-run`: compiles a function and calls it; checks and times it if asked."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from irc.api.choices import TARGETS
+from irc.tools.command import add_compile_flags, integer_in, new_parser, run_command
+
+
+def main() -> int:
+    return run_command(_parser(), _run)
+
+
+def _parser() -> ArgumentParser:
+    parser = new_parser("irc-run", "Compiles a function, calls it and sums up its results.")
+    parser.add_argument("--target", choices=TARGETS, default="cpu", help="(default: cpu)")
+    add_compile_flags(parser)
+    inputs = parser.add_mutually_exclusive_group()
+    inputs.add_argument(
+        "--inputs", metavar="IN.npz", type=Path, help="arguments, named arg0, arg1 and so on"
+    )
+    inputs.add_argument(
+        "--seed",
+        metavar="N",
+        type=integer_in(0, 2**64 - 1),
+        default=0,
+        help="the seed of the random arguments that are drawn otherwise (default: 0)",
+    )
+    parser.add_argument(
+        "--outputs",
+        metavar="OUT.npz",
+        type=Path,
+        help="save the results as out0, out1 and so on, and the arguments that were written",
+    )
+    parser.add_argument("--report", metavar="R.json", type=Path, help="save the kernel's report")
+    parser.add_argument("--check", action="store_true", help="compare with the reference target")
+    parser.add_argument("--benchmark", action="store_true", help="measure the speed")
+    return parser
+
+
+def _run(flags: Namespace) -> None:
+    from irc.tools.trial import run_trial
+
+    run_trial(flags)

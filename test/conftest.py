@@ -1,0 +1,16 @@
+"""Fixtures that every test may use."""
+
+import os
+import shutil
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def mlir_opt() -> str:
+    """The path of upstream's `mlir-opt`. CI installs it, so there its absence is a failure."""
+    path = shutil.which("mlir-opt-22") or shutil.which("mlir-opt")
+    if path is None:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("mlir-opt is not installed (Debian's package is mlir-22-tools)")
+    return path

@@ -1,0 +1,29 @@
+"""Runs every `.mlir` file here with the tools of the Python that runs lit."""
+
+import os
+import shlex
+import shutil
+import sysconfig
+from pathlib import Path
+
+import lit.formats
+
+here = Path(__file__).resolve().parent
+root = here.parents[1]
+
+config.name = "irc"
+config.suffixes = [".mlir"]
+config.excludes = ["Inputs"]
+config.test_format = lit.formats.ShTest()  # lit's own shell, which has `not` built in.
+config.test_source_root = str(here)
+config.test_exec_root = str(root / "build" / "lit")
+
+config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+config.substitutions.append(("%examples", shlex.quote(str(root / "examples"))))
+
+mlir_opt = shutil.which("mlir-opt-22") or shutil.which("mlir-opt")
+if mlir_opt:
+    config.available_features.add("mlir-opt")
+    config.substitutions.append(("%mlir-opt", shlex.quote(mlir_opt)))
+elif os.environ.get("CI"):
+    lit_config.fatal("mlir-opt is not installed (Debian's package is mlir-22-tools)")
