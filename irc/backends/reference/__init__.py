@@ -1,0 +1,1 @@
+"""The NumPy interpreter, which defines what irc's dialects mean."""

@@ -1,0 +1,201 @@
+"""The ops with no region and at most one result, as functions of their operands' values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial, reduce, singledispatch
+from typing import Any
+
+import numpy as np
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import MemRefType, StringAttr, TensorType, VectorType
+from xdsl.ir import Operation
+
+from irc.analysis.buffers import root_of
+from irc.backends.reference import accesses
+from irc.backends.reference.scalars import Function, combine_along_first_axis, scalar_function
+from irc.dialects import affine, layout, tensor, vector
+from irc.dialects.building import error_at
+from irc.dialects.elements import Array, array_of, dtype_of, element_of, shape_of
+from irc.dialects.indexed import IndexedOp
+from irc.dialects.scalars import SCALAR_OPS, predicate_of
+
+
+@singledispatch
+def function_of(op: Operation) -> Function:
+    """Ops that a compute may hold also take arrays in place of scalars."""
+    if op.name in SCALAR_OPS:
+        return scalar_function(op.name, element_of(op.results[0].type), predicate_of(op))
+    if op.name == "cf.assert":
+        return partial(_check, op)
+    raise error_at(op, f"the reference interpreter cannot run '{op.name}'")
+
+
+def _check(op: Operation, condition: Any) -> None:
+    if not condition.all():
+        message = op.get_attr_or_prop("msg")
+        text = message.data if isinstance(message, StringAttr) else ""
+        raise error_at(op, f"assertion failed: {text}")
+
+
+@function_of.register
+def _constant(op: arith.ConstantOp) -> Function:
+    array = array_of(op.value)
+    value = array if isinstance(op.result.type, TensorType | MemRefType | VectorType) else array[()]
+    return lambda: value
+
+
+# Index expressions
+
+
+def _over_lanes(op: IndexedOp, function: Function) -> Function:
+    """Gives the result all of the op's lanes, though its expressions may not use them all."""
+    shape = tuple(op.lanes.values())
+    return (lambda *values: np.broadcast_to(function(*values), shape)) if shape else function
+
+
+@function_of.register
+def _index(op: affine.IndexOp | vector.IndexOp) -> Function:
+    (expression,) = accesses.expressions_of(op)
+    return _over_lanes(op, lambda *values: expression(values))
+
+
+@function_of.register
+def _test(op: affine.TestOp | vector.TestOp) -> Function:
+    expressions = accesses.expressions_of(op)
+    return _over_lanes(
+        op, lambda *values: reduce(np.logical_and, (e(values) >= 0 for e in expressions), np.True_)
+    )
+
+
+# Reads and writes
+
+
+@function_of.register
+def _read(op: tensor.ReadOp | affine.LoadLike) -> Function:
+    expressions = accesses.expressions_of(op)
+    return _over_lanes(
+        op, lambda source, *values: accesses.gather(op, source, [e(values) for e in expressions])
+    )
+
+
+def scalar_load(op: affine.LoadOp | tensor.ReadOp) -> Function:
+    """A quicker `function_of(op)` for scalar subscripts."""
+    expressions, shape = accesses.expressions_of(op), shape_of(op.source.type)
+
+    def load(source: Array, *values: Any) -> Any:
+        subscripts = tuple([expression(values) for expression in expressions])
+        if accesses.is_inside(subscripts, shape):
+            return source[subscripts]
+        return accesses.gather(op, source, subscripts)
+
+    return load
+
+
+def _require_writable(op: affine.WriteLike) -> None:
+    if isinstance(root_of(op.source).type, TensorType):
+        raise error_at(op, f"{op.name} writes to a tensor or a constant, which never changes")
+
+
+@function_of.register
+def _store(op: affine.StoreOp | affine.AccumulateOp) -> Function:
+    _require_writable(op)
+    expressions, shape = accesses.expressions_of(op), shape_of(op.source.type)
+    combine = None
+    if isinstance(op, affine.AccumulateOp):
+        combine = scalar_function(f"arith.{op.combiner.data}", op.value.type)
+
+    def store(value: Any, buffer: Array, *values: Any) -> None:
+        subscripts = tuple([expression(values) for expression in expressions])
+        if not accesses.is_inside(subscripts, shape):
+            raise accesses.out_of_bounds(op, subscripts)
+        buffer[subscripts] = value if combine is None else combine(buffer[subscripts], value)
+
+    return store
+
+
+@function_of.register
+def _vector_store(op: vector.StoreOp) -> Function:
+    _require_writable(op)
+    expressions = accesses.expressions_of(op)
+    return lambda value, buffer, *values: accesses.scatter(
+        op, buffer, [expression(values) for expression in expressions], value
+    )
+
+
+# Whole tensors and buffers
+
+
+@function_of.register
+def _alloc(op: affine.AllocOp) -> Function:
+    return partial(np.zeros, shape_of(op.result.type), dtype_of(op.result.type))
+
+
+@function_of.register
+def _reshape(
+    op: tensor.ReshapeOp | affine.ViewOp | affine.FromTensorOp | affine.ToTensorOp,
+) -> Function:
+    shape = shape_of(op.result.type)
+    return lambda source: source.reshape(shape)
+
+
+def _cuts(blocked: layout.Layout, plain: Sequence[int]) -> tuple[list[int], list[int], list[int]]:
+    """The padded shape, the shape with each dimension cut in two, and the packed order of that."""
+    sizes = [dict(blocked.blocks).get(dim, 1) for dim in range(len(plain))]
+    pairs = [(-(-extent // size), size) for extent, size in zip(plain, sizes, strict=True)]
+    inner = [dim for dim, _ in blocked.blocks]
+    inner += [dim for dim in range(len(plain)) if dim not in inner]
+    order = [2 * dim for dim in blocked.order] + [2 * dim + 1 for dim in inner]
+    return [count * size for count, size in pairs], [n for pair in pairs for n in pair], order
+
+
+@function_of.register
+def _pack(op: layout.PackOp) -> Function:
+    plain, packed = shape_of(op.source.type), shape_of(op.result.type)
+    padded, cut, order = _cuts(op.layout, plain)
+
+    def pack(source: Array) -> Array:
+        if list(plain) != padded:
+            filled = np.zeros(padded, source.dtype)
+            filled[tuple(map(slice, plain))] = source
+            source = filled
+        return source.reshape(cut).transpose(order).copy().reshape(packed)
+
+    return pack
+
+
+@function_of.register
+def _unpack(op: layout.UnpackOp) -> Function:
+    plain = shape_of(op.result.type)
+    padded, cut, order = _cuts(op.layout, plain)
+    shape, back, kept = [cut[dim] for dim in order], np.argsort(order), (*map(slice, plain), ...)
+    return lambda source: source.reshape(shape).transpose(back).reshape(padded)[kept]
+
+
+# Vectors
+
+
+@function_of.register
+def _splat(op: vector.SplatOp) -> Function:
+    return partial(np.full, shape_of(op.result.type))
+
+
+@function_of.register
+def _map(op: vector.MapOp) -> Function:
+    return scalar_function(op.function.data, element_of(op.result.type), predicate_of(op))
+
+
+@function_of.register
+def _fma(op: vector.FmaOp) -> Function:
+    return scalar_function("math.fma", element_of(op.result.type))
+
+
+@function_of.register
+def _transpose(op: vector.TransposeOp) -> Function:
+    return np.transpose
+
+
+@function_of.register
+def _reduce(op: vector.ReduceOp) -> Function:
+    combiner = scalar_function(f"arith.{op.combiner.data}", op.result.type)
+    return lambda source: combine_along_first_axis(combiner, source.ravel())
