@@ -2,8 +2,95 @@
 
 from __future__ import annotations
 
-from xdsl.ir import Operation
+from math import prod
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr, UnregisteredOp
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
+from xdsl.utils.exceptions import DiagnosticException
+
+from irc.analysis.buffers import root_of
+from irc.dialects.affine import ForOp, LoopKind
+from irc.dialects.building import error_at
+from irc.dialects.elements import ELEMENT_TYPES, dtype_of, element_of, shape_of
+from irc.dialects.indexed import AccessOp
+from irc.limits import MAX_BUFFER_BYTES, MAX_RANK
 
 
 def verify(module: Operation) -> None:
-    module.verify()
+    """Checks types, ranks, dominance, limits, static bounds, and the kinds of loops."""
+    _verify_structure(module, set())
+    for op in module.walk():
+        if isinstance(op, AccessOp):
+            _verify_access(op)
+        elif isinstance(op, ForOp) and op.kind is not LoopKind.SERIAL:
+            from irc.analysis.loop_kinds import check_kind  # Loads isl, which upstream IR can skip.
+
+            check_kind(op, op.kind)
+
+
+def _verify_structure(op: Operation, visible: set[SSAValue]) -> None:
+    for number, operand in enumerate(op.operands):
+        if operand not in visible:
+            name = f"%{operand.name_hint}" if operand.name_hint else f"operand {number}"
+            raise error_at(op, f"the definition of {name} does not dominate this use")
+    arguments = (value for region in op.regions for block in region.blocks for value in block.args)
+    for value in (*op.results, *arguments):
+        _verify_type(op, value.type)
+    if op.regions:
+        isolated = op.has_trait(IsolatedFromAbove, value_if_unregistered=False)
+        _verify_regions(op, set() if isolated else visible)
+    try:
+        op.verify_()
+    except DiagnosticException as problem:
+        raise error_at(op, f"'{op.name}': {' '.join(str(problem).split())}") from None
+
+
+def _verify_regions(op: Operation, visible: set[SSAValue]) -> None:
+    for region in op.regions:
+        defined = [value for block in region.blocks for value in block.args]
+        results = [value for b in region.blocks for inner in b.ops for value in inner.results]
+        # Only straight-line code is ever compiled, so other regions may use values in any order.
+        ordered = len(region.blocks) == 1 and not isinstance(op, UnregisteredOp)
+        visible.update(defined if ordered else defined + results)
+        for block in region.blocks:
+            for inner in block.ops:
+                _verify_structure(inner, visible)
+                visible.update(inner.results)
+                if inner.next_op and inner.has_trait(IsTerminator, value_if_unregistered=False):
+                    raise error_at(inner, f"'{inner.name}' must be the last op of its block")
+            last = block.last_op
+            if not op.has_trait(NoTerminator) and not (last and last.has_trait(IsTerminator)):
+                raise error_at(last or op, f"the body of '{op.name}' ends without a terminator")
+        visible.difference_update(defined + results)
+
+
+def _verify_type(op: Operation, type: Attribute) -> None:
+    shape = shape_of(type)
+    if len(shape) > MAX_RANK:
+        raise error_at(op, f"a rank of {len(shape)} is over the limit of {MAX_RANK}")
+    supported = element_of(type) in ELEMENT_TYPES
+    if shape and supported:
+        size = prod(n for n in shape if n > 0) * dtype_of(type).itemsize
+        if size > MAX_BUFFER_BYTES:
+            raise error_at(op, f"{type} takes {size} bytes, over the limit of {MAX_BUFFER_BYTES}")
+    if op.name.startswith("irc_") and not (supported and _is_plain(type)):
+        raise error_at(op, f"'{op.name}' does not support the type {type}")
+
+
+def _is_plain(type: Attribute) -> bool:
+    """Whether `type` has a static shape and a row-major layout."""
+    strided = isinstance(type, MemRefType) and not isinstance(type.layout, NoneAttr)
+    return not strided and DYNAMIC_INDEX not in shape_of(type)
+
+
+def _verify_access(op: AccessOp) -> None:
+    from irc.analysis.bounds import is_static, overrun
+
+    type = op.source.type
+    if not _is_plain(type):
+        raise error_at(op, f"'{op.name}' does not support the type {type}")
+    if op.WRITES and not isinstance(root_of(op.source).type, MemRefType):
+        raise error_at(op, "cannot write to a buffer that comes from a tensor")
+    if op.fallback is None and is_static(op) and (subscripts := overrun(op)) is not None:
+        raise error_at(op, f"this access reaches {subscripts}, which is outside {type}")

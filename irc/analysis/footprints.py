@@ -1,0 +1,98 @@
+"""The box of elements that one iteration of a loop touches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from irc.analysis.loops import (
+    interval_of,
+    is_at_most,
+    is_defined_in,
+    loops_around,
+    smallest,
+    tidy,
+)
+from irc.dialects.affine import ForOp
+from irc.dialects.elements import shape_of
+from irc.dialects.indexed import AccessOp, Lane
+from irc.index import Division, FloorDiv, Index, Mod
+
+
+@dataclass(frozen=True)
+class Span:
+    """The subscripts from `start` to just under the smallest of `ends`."""
+
+    start: Index
+    ends: tuple[Index, ...]
+
+    @property
+    def lengths(self) -> list[Index]:
+        """Expressions whose minimum is the number of subscripts."""
+        return smallest(end - self.start for end in self.ends)
+
+    @property
+    def size(self) -> float:
+        """The most subscripts that the span ever holds."""
+        return max(0, min(length.interval(interval_of).high for length in self.lengths))
+
+
+def footprint(accesses: Sequence[AccessOp], loop: ForOp) -> list[Span]:
+    """A span for each dimension, which holds all that `accesses` touch in one iteration.
+
+    The accesses are inside `loop` and go through one buffer. Spans may use the variables of `loop`
+    and of the loops around it, and they stay inside the buffer.
+    """
+    shape = shape_of(accesses[0].source.type)
+    return [_span(accesses, dim, size, loop) for dim, size in enumerate(shape)]
+
+
+def upper_bounds(index: Index, loops: Sequence[ForOp]) -> list[Index]:
+    """Expressions that `index` never exceeds while `loops` run, free of their variables."""
+    bounds = [tidy(index)]
+    for loop in reversed(loops):
+        bounds = smallest(new for bound in bounds for new in _without(bound, loop))
+    return bounds
+
+
+def _without(index: Index, loop: ForOp) -> list[Index]:
+    """Bounds each term that varies with `loop` from above."""
+    choices: list[list[Index]] = []
+    for atom, weight in index.terms.items():
+        if atom is loop.variable:
+            extremes = [bound - 1 for bound in loop.upper] if weight > 0 else list(loop.lower)
+        elif not isinstance(atom, Division) or loop.variable not in atom.dividend.variables:
+            extremes = [Index.of(atom)]
+        elif isinstance(atom, Mod):
+            extremes = [Index.of(atom.divisor - 1 if weight > 0 else 0)]
+        else:
+            assert isinstance(atom, FloorDiv)
+            sign = 1 if weight > 0 else -1
+            extremes = [(e * sign) // atom.divisor for e in _without(atom.dividend * sign, loop)]
+        choices.append([extreme * weight for extreme in extremes])
+    return [Index.sum(terms, index.constant) for terms in product(*choices)]
+
+
+def _span(accesses: Sequence[AccessOp], dim: int, size: int, loop: ForOp) -> Span:
+    def common_bounds(sign: int) -> list[Index]:
+        """Upper bounds on the subscript times `sign` that hold for every access."""
+        each = [upper_bounds(a.indices[dim] * sign, loops_around(a, loop)) for a in accesses]
+        return [
+            bound
+            for bound in dict.fromkeys(bound for bounds in each for bound in bounds)
+            if all(_is_fixed(variable, loop) for variable in bound.variables)
+            and all(any(is_at_most(own, bound) for own in bounds) for bounds in each)
+        ]
+
+    ends = tuple(smallest([*(bound + 1 for bound in common_bounds(1)), Index.of(size)]))
+    starts = [-bound for bound in common_bounds(-1) if is_at_most(bound, Index.of(0))]
+    spans = [Span(start, ends) for start in (Index.of(0), *starts)]
+    return min(spans, key=lambda span: span.size)
+
+
+def _is_fixed(variable: object, loop: ForOp) -> bool:
+    """Whether `variable` keeps one value through an iteration of `loop`."""
+    if variable is loop.variable:
+        return True
+    return not isinstance(variable, Lane) and not is_defined_in(variable, loop)

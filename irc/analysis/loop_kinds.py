@@ -1,0 +1,111 @@
+"""When a loop may be parallel, unrolled or a vector. Each check raises the reason why not."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import inf, prod
+from typing import TypeGuard
+
+from xdsl.dialects import arith
+from xdsl.ir import Operation, SSAValue
+
+from irc.analysis.dependences import carried_by, commute, conflicts_in
+from irc.analysis.loops import loops_around, most_trips, only_child
+from irc.dialects.affine import (
+    AccumulateOp,
+    ForOp,
+    IndexOp,
+    LoadOp,
+    LoopKind,
+    StoreOp,
+    TestOp,
+)
+from irc.dialects.building import error_at, position_of
+from irc.dialects.elements import ELEMENT_TYPES
+from irc.dialects.indexed import IndexedOp
+from irc.dialects.scalars import SCALAR_OPS
+from irc.errors import note
+from irc.limits import MAX_UNROLLED_OPS, MAX_VECTOR_ELEMENTS
+
+_LANEWISE = (LoadOp, StoreOp, AccumulateOp, IndexOp, TestOp, arith.ConstantOp, *SCALAR_OPS.values())
+
+
+def check_kind(loop: ForOp, kind: LoopKind) -> None:
+    if kind in _CHECKS:
+        _CHECKS[kind](loop)
+
+
+def vector_nest(loop: ForOp) -> list[ForOp]:
+    """The loops that form one vector with `loop`: it, and the vector loops just around and in it."""
+    nest = [loop]
+    while _is_vector(outer := nest[0].parent_op()) and only_child(outer) is nest[0]:
+        nest.insert(0, outer)
+    while _is_vector(inner := only_child(nest[-1])):
+        nest.append(inner)
+    return nest
+
+
+def _is_vector(op: Operation | None) -> TypeGuard[ForOp]:
+    return isinstance(op, ForOp) and op.kind is LoopKind.VECTOR
+
+
+def _check_parallel(loop: ForOp) -> None:
+    if dependence := carried_by([loop], conflicts_in(loop)):
+        raise error_at(loop, f"cannot run loop '{loop.label}' in parallel", *dependence.notes())
+
+
+def _check_unrolled(loop: ForOp) -> None:
+    def copies(op: Operation) -> float:
+        unrolled = (o for o in loops_around(op) if o is loop or o.kind is LoopKind.UNROLLED)
+        return prod(map(most_trips, unrolled))
+
+    refusal = f"cannot unroll loop '{loop.label}'"
+    if most_trips(loop) == inf:
+        raise error_at(loop, f"{refusal}: its length has no bound")
+    if (size := sum(map(copies, loop.body.walk()))) > MAX_UNROLLED_OPS:
+        raise error_at(loop, f"{refusal}: it would give {size:.0f} ops, over {MAX_UNROLLED_OPS}")
+
+
+def _check_vector(loop: ForOp) -> None:
+    refusal = f"cannot vectorize loop '{loop.label}'"
+    nest = vector_nest(loop)
+    variables = {member.variable for member in nest}
+    if len(nest) > 2 or any(map(_is_vector, loops_around(nest[0]))):
+        raise error_at(loop, f"{refusal}: a vector is one loop, or two that are directly nested")
+    if not prod(map(most_trips, nest)) <= MAX_VECTOR_ELEMENTS:
+        raise error_at(loop, f"{refusal}: it may run more than {MAX_VECTOR_ELEMENTS} times")
+    varying: set[SSAValue] = set(variables)
+    for op in nest[0].body.walk():
+        if obstacle := _obstacle(op, nest, varying):
+            raise error_at(loop, refusal, note(obstacle, position_of(op)))
+        if not varying.isdisjoint(op.operands):
+            varying.update(op.results)
+    # Lanes that accumulate into one and the same element are combined first.
+    pairs = [
+        (a, b)
+        for a, b in conflicts_in(nest[0])
+        if not (commute(a, b) and variables.isdisjoint([*a.operands[1:], *b.operands[1:]]))
+    ]
+    if dependence := carried_by(nest, pairs):
+        raise error_at(loop, refusal, *dependence.notes())
+
+
+def _obstacle(op: Operation, nest: list[ForOp], varying: set[SSAValue]) -> str | None:
+    if isinstance(op, ForOp):
+        if _is_vector(op) and op not in nest:
+            return "this loop is a vector already"
+        return None if varying.isdisjoint(op.operands) else "these bounds differ between lanes"
+    if not isinstance(op, _LANEWISE) or any(t not in ELEMENT_TYPES for t in op.result_types):
+        return f"{op.name} has no vector form"
+    if isinstance(op, IndexedOp):
+        computed = set(op.operands[op.FIXED_OPERANDS :]) - {loop.variable for loop in nest}
+        if computed & varying:
+            return "this subscript is computed separately in each lane"
+    return None
+
+
+_CHECKS: dict[LoopKind, Callable[[ForOp], None]] = {
+    LoopKind.PARALLEL: _check_parallel,
+    LoopKind.UNROLLED: _check_unrolled,
+    LoopKind.VECTOR: _check_vector,
+}

@@ -1,0 +1,126 @@
+"""How loops nest, and the values that their variables take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+
+from irc.dialects.affine import ForOp, StageOp
+from irc.dialects.tensor import AxesOp
+from irc.index import Index, Interval
+
+
+def ancestors(op: Operation) -> Iterator[Operation]:
+    """The ops around `op`, innermost first."""
+    parent = op.parent_op()
+    while parent is not None:
+        yield parent
+        parent = parent.parent_op()
+
+
+def is_inside(op: Operation, scope: Operation) -> bool:
+    """Whether `op` is `scope` or is nested in it."""
+    return op is scope or any(parent is scope for parent in ancestors(op))
+
+
+def owner_of(value: SSAValue) -> Operation:
+    """The op that gives `value`, as a result or as an argument of its body."""
+    owner = value.owner.parent_op() if isinstance(value.owner, Block) else value.owner
+    assert owner is not None
+    return owner
+
+
+def is_defined_in(value: object, scope: Operation) -> bool:
+    return isinstance(value, SSAValue) and is_inside(owner_of(value), scope)
+
+
+def captured_by(op: Operation) -> list[SSAValue]:
+    """The values that `op` and the ops in it take from outside, in order of first use."""
+    inside = set(op.walk())
+    used = (value for nested in op.walk() for value in nested.operands)
+    return [value for value in dict.fromkeys(used) if owner_of(value) not in inside]
+
+
+def loop_of(variable: object) -> ForOp | None:
+    """The loop that `variable` counts."""
+    owner = owner_of(variable) if isinstance(variable, BlockArgument) else None
+    return owner if isinstance(owner, ForOp) else None
+
+
+def loops_around(op: Operation, within: Operation | None = None) -> list[ForOp]:
+    """The loops around `op`, outermost first, or only those strictly inside `within`."""
+    loops: list[ForOp] = []
+    for parent in ancestors(op):
+        if parent is within:
+            break
+        if isinstance(parent, ForOp):
+            loops.insert(0, parent)
+    return loops
+
+
+def only_child(op: Operation) -> Operation | None:
+    """The op in the body of `op`, if there is exactly one."""
+    block = op.regions[0].block
+    return block.first_op if block.first_op is block.last_op else None
+
+
+def perfect_nest(op: ForOp | StageOp) -> list[ForOp]:
+    """The loops from `op` inwards that hold nothing but the next one."""
+    loops = [op] if isinstance(op, ForOp) else []
+    while isinstance(child := only_child(op), ForOp):
+        loops.append(op := child)
+    return loops
+
+
+def stage_of(op: Operation) -> StageOp | None:
+    return next((parent for parent in ancestors(op) if isinstance(parent, StageOp)), None)
+
+
+def loops_of(stage: StageOp) -> list[ForOp]:
+    """A stage's own loops, without those of stages that are nested in it."""
+    return [op for op in stage.walk() if isinstance(op, ForOp) and stage_of(op) is stage]
+
+
+def interval_of(variable: Any) -> Interval:
+    """The values that a loop variable or an axis can take. Anything else can take any."""
+    if isinstance(variable, BlockArgument):
+        owner = owner_of(variable)
+        if isinstance(owner, AxesOp) and variable in owner.axes:
+            return Interval(0, owner.extents[variable.index] - 1)
+        if isinstance(owner, ForOp):
+            return Interval(
+                max(bound.interval(interval_of).low for bound in owner.lower),
+                min(bound.interval(interval_of).high for bound in owner.upper) - 1,
+            )
+    return Interval()
+
+
+def most_trips(loop: ForOp) -> float:
+    """A bound on the number of iterations, which is infinite if none is known."""
+    extents = (upper - lower for upper in loop.upper for lower in loop.lower)
+    return max(0, min(tidy(extent).interval(interval_of).high for extent in extents))
+
+
+def tidy(index: Index) -> Index:
+    return index.simplify(interval_of)
+
+
+def is_at_most(a: Index, b: Index) -> bool:
+    """Whether `a <= b` follows from the variables' intervals."""
+    return tidy(b - a).interval(interval_of).low >= 0
+
+
+def smallest(candidates: Iterable[Index]) -> list[Index]:
+    """The fewest of `candidates` that have the same minimum."""
+    kept: list[Index] = []
+    for candidate in map(tidy, candidates):
+        if not any(is_at_most(other, candidate) for other in kept):
+            kept = [other for other in kept if not is_at_most(candidate, other)] + [candidate]
+    return sorted(kept, key=lambda index: not index.is_constant)
+
+
+def largest(candidates: Iterable[Index]) -> list[Index]:
+    """The fewest of `candidates` that have the same maximum."""
+    return [-index for index in smallest(-candidate for candidate in candidates)]

@@ -1,0 +1,148 @@
+"""Exact questions about the iterations of loops, answered by isl."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import islpy as isl
+from xdsl.ir import Operation
+
+from irc.analysis.loops import ancestors, is_defined_in
+from irc.dialects.affine import ForOp, IfOp, TestOp
+from irc.dialects.indexed import IndexedOp, Lane
+from irc.dialects.tensor import AxesOp
+from irc.index import Division, Index, Mod
+
+
+@dataclass(frozen=True)
+class Connective:
+    word: str
+    parts: tuple[Formula, ...]
+
+
+Formula = Index | Connective
+"""A condition on integer variables. An `Index` holds where it is not negative."""
+
+
+def all_of(parts: Iterable[Formula]) -> Formula:
+    return Connective("and", (*parts,) or (Index.of(0),))
+
+
+def any_of(parts: Iterable[Formula]) -> Formula:
+    return Connective("or", (*parts,) or (Index.of(-1),))
+
+
+def equal(a: Sequence[Index], b: Sequence[Index]) -> Formula:
+    return all_of(side for x, y in zip(a, b, strict=True) for side in (x - y, y - x))
+
+
+def before(a: Sequence[Index], b: Sequence[Index]) -> Formula:
+    """`a` comes before `b` in lexicographic order."""
+    return any_of(all_of([equal(a[:n], b[:n]), b[n] - a[n] - 1]) for n in range(len(a)))
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One execution of `op`.
+
+    Instances with different tags have their own copy of each value that is defined in `scope`, and
+    share the rest. A value that is no loop variable may be anything, which is how what cannot be
+    analysed comes to count as possible.
+    """
+
+    op: Operation
+    scope: Operation | None = None
+    tag: str = ""
+
+    def __call__(self, index: Any) -> Index:
+        """An expression or a variable, as this instance sees it."""
+        index, scope = Index.of(index), self.scope
+        if scope is None:
+            return index
+        own = (v for v in index.variables if isinstance(v, Lane) or is_defined_in(v, scope))
+        return index.substitute({variable: (variable, self.tag) for variable in own})
+
+    def iteration(self, loops: Iterable[ForOp]) -> list[Index]:
+        return [self(loop.variable) for loop in loops]
+
+    def runs(self, loop: ForOp) -> Formula:
+        """The variable of `loop` is within its bounds."""
+        variable = Index.of(loop.variable)
+        above = (self(variable - bound) for bound in loop.lower)
+        return all_of([*above, *(self(bound - variable - 1) for bound in loop.upper)])
+
+    @property
+    def domain(self) -> Formula:
+        """The conditions under which the op runs."""
+        parts: list[Formula] = []
+        extents: dict[Any, int] = {**self.op.lanes} if isinstance(self.op, IndexedOp) else {}
+        inner = self.op
+        for outer in ancestors(self.op):
+            if isinstance(outer, ForOp):
+                parts.insert(0, self.runs(outer))
+            elif isinstance(outer, AxesOp):
+                extents |= dict(zip(outer.axes, outer.extents, strict=True))
+            elif isinstance(outer, IfOp) and isinstance(test := outer.condition.owner, TestOp):
+                holds = [self(index) for index in test.indices]
+                taken = inner.parent_region() is outer.then
+                parts.insert(0, all_of(holds) if taken else any_of(-1 - index for index in holds))
+            inner = outer
+        for variable, extent in extents.items():
+            parts += [self(variable), extent - 1 - self(variable)]
+        return all_of(parts)
+
+
+def solve(*conditions: Formula) -> Mapping[Any, int] | None:
+    """Values that meet all the conditions, the smallest if they are bounded, or None."""
+    names: dict[Any, str] = {}
+    text = _text(all_of(conditions), names)
+    solutions = isl.Set(f"{{ [{', '.join(names.values())}] : {text} }}")
+    if solutions.is_empty():
+        return None
+    point = (solutions.lexmin() if solutions.is_bounded() else solutions).sample_point()
+    return dict(zip(names, _coordinates(point, len(names)), strict=True))
+
+
+def covers(outer: tuple[Sequence[Index], Formula], inner: tuple[Sequence[Index], Formula]) -> bool:
+    """Whether `outer` takes every value that `inner` does. Each is a tuple under a condition."""
+    return bool(_image(*inner).is_subset(_image(*outer)))
+
+
+def values_of(minimum_of: Sequence[Index], condition: Formula) -> list[int]:
+    """The values that the minimum of some expressions takes, largest first. It must be bounded."""
+    value = Index.of("value")
+    is_least = all_of(index - value for index in minimum_of)
+    is_one = any_of(value - index for index in minimum_of)
+    image = _image([value], all_of([condition, is_least, is_one, value - 1]))
+    found: set[int] = set()
+    image.foreach_point(lambda point: found.update(_coordinates(point, 1)))
+    may_be_empty = solve(condition, any_of(-index for index in minimum_of)) is not None
+    return sorted(found | ({0} if may_be_empty else set()), reverse=True)
+
+
+def _image(indices: Sequence[Index], condition: Formula) -> Any:
+    names: dict[Any, str] = {}
+    outputs, text = ", ".join(_text(i, names, "") for i in indices), _text(condition, names)
+    return isl.Map(f"{{ [{', '.join(names.values())}] -> [{outputs}] : {text} }}").range()
+
+
+def _coordinates(point: Any, count: int) -> list[int]:
+    return [point.get_coordinate_val(isl.dim_type.set, n).to_python() for n in range(count)]
+
+
+def _text(formula: Formula, names: dict[Any, str], suffix: str = " >= 0") -> str:
+    """The formula in isl's syntax. Variables are added to `names` as they appear."""
+    if isinstance(formula, Connective):
+        return f"({f' {formula.word} '.join(_text(part, names) for part in formula.parts)})"
+    text = str(formula.constant)
+    for atom, weight in formula.terms.items():
+        if isinstance(atom, Division):
+            dividend = _text(atom.dividend, names, "")
+            term = f"floor(({dividend}) / {atom.divisor})"
+            term = f"({dividend} - {atom.divisor} * {term})" if isinstance(atom, Mod) else term
+        else:
+            term = names.setdefault(atom, f"x{len(names)}")
+        text += f" {'-' if weight < 0 else '+'} {abs(weight)} * {term}"
+    return text + suffix

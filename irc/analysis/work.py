@@ -1,0 +1,44 @@
+"""How much arithmetic a function asks for."""
+
+from __future__ import annotations
+
+from math import prod
+
+from xdsl.ir import Operation
+
+from irc.dialects import affine, tensor, vector
+from irc.dialects.elements import shape_of
+from irc.dialects.scalars import SCALAR_OPS
+
+_FREE = ("select", "bitcast", "index_cast", "extf", "truncf", "extsi", "extui", "trunci")
+
+
+def flops_of(op: Operation) -> int | None:
+    """The scalar operations that `op` runs, or None if that depends on more than constant bounds.
+
+    A fused multiply-add counts as two. Selections and changes of width count as none.
+    """
+    inner = [flops_of(nested) for r in op.regions for b in r.blocks for nested in b.ops]
+    if None in inner or (isinstance(op, affine.IfOp) and any(inner)):
+        return None
+    total = sum(filter(None, inner))
+    match op:
+        case affine.ForOp():
+            return None if op.trip_count is None else total * op.trip_count
+        case tensor.ReduceOp():
+            return (total + len(op.combiners)) * prod(op.extents)
+        case tensor.ComputeOp():
+            return total * prod(op.extents)
+        case affine.AccumulateOp():
+            return 1
+        case vector.FmaOp():
+            return 2 * prod(shape_of(op.result.type))
+        case vector.MapOp():
+            return _flops_of_scalar(op.function.data) * prod(shape_of(op.result.type))
+    return total + _flops_of_scalar(op.name)
+
+
+def _flops_of_scalar(name: str) -> int:
+    if name not in SCALAR_OPS or name.split(".")[1] in _FREE:
+        return 0
+    return 2 if name == "math.fma" else 1

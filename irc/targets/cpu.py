@@ -1,0 +1,91 @@
+"""What the scheduler and the emitter know about a CPU."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from irc.errors import Error, suggestion
+
+KIB = 1024
+
+
+@dataclass(frozen=True)
+class Cpu:
+    """One core. Rates are per cycle, and are typical figures for the family, not measurements."""
+
+    name: str
+    triple: str
+    llvm_cpu: str
+    features: str
+    vector_bits: int
+    registers: int
+    l1_bytes: int
+    l2_bytes: int
+    line_bytes: int = 64
+    arithmetic_ports: int = 2
+    load_ports: int = 2
+    issue_width: int = 4
+    fma_latency: int = 4
+    l2_bandwidth: float = 32
+    memory_bandwidth: float = 5
+    """Bytes that reach one core from beyond its L2 cache."""
+
+    def lanes(self, element_bytes: int = 4) -> int:
+        return self.vector_bits // 8 // element_bytes
+
+
+_X86 = "x86_64-unknown-linux-gnu"
+
+CPUS = {
+    cpu.name: cpu
+    for cpu in (
+        Cpu("avx512", _X86, "x86-64-v4", "", 512, 32, 32 * KIB, 1024 * KIB),
+        Cpu("avx2", _X86, "x86-64-v3", "", 256, 16, 32 * KIB, 512 * KIB, memory_bandwidth=8),
+        Cpu("sse", _X86, "x86-64-v2", "", 128, 16, 32 * KIB, 256 * KIB),
+        Cpu("neon", "aarch64-unknown-linux-gnu", "generic", "+neon", 128, 32, 64 * KIB, 512 * KIB),
+    )
+}
+
+_FAMILY_OF_FEATURE = {"avx512f": "avx512", "avx2": "avx2", "sse2": "sse"}
+
+
+def cpu_target(name: str = "host") -> Cpu:
+    if name == "host":
+        return _host()
+    if name not in CPUS:
+        known = ["host", *CPUS]
+        raise Error(f"unknown CPU '{name}', expected {', '.join(known)}{suggestion(name, known)}")
+    return CPUS[name]
+
+
+@cache
+def _host() -> Cpu:
+    import llvmlite.binding as llvm
+
+    features = llvm.get_host_cpu_features()
+    family = next((f for key, f in _FAMILY_OF_FEATURE.items() if features.get(key)), "neon")
+    caches = cache_sizes(Path("/sys/devices/system/cpu/cpu0/cache"))
+    return replace(
+        CPUS[family],
+        name="host",
+        triple=llvm.get_process_triple(),
+        llvm_cpu=llvm.get_host_cpu_name(),
+        features=features.flatten(),
+        l1_bytes=caches.get(1, CPUS[family].l1_bytes),
+        l2_bytes=caches.get(2, CPUS[family].l2_bytes),
+    )
+
+
+def cache_sizes(folder: Path) -> dict[int, int]:
+    """The bytes in each level of data cache, as Linux reports them. Elsewhere there are none."""
+    sizes = {}
+    for index in folder.glob("index*"):
+        try:
+            kind, level, size = ((index / f).read_text().strip() for f in ("type", "level", "size"))
+            if kind != "Instruction" and (kib := int(size.removesuffix("K"))) > 0:
+                sizes[int(level)] = kib * KIB
+        except (OSError, ValueError):
+            continue
+    return sizes

@@ -1,0 +1,122 @@
+"""Small edits that many transforms share."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import count
+
+from xdsl.dialects import arith
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+from xdsl.traits import IsTerminator
+
+from irc.analysis.loops import ancestors, tidy
+from irc.dialects.affine import (
+    AllocOp,
+    ForOp,
+    FromTensorOp,
+    IndexOp,
+    StageOp,
+    TestOp,
+    ViewOp,
+    WriteLike,
+)
+from irc.dialects.building import Builder, erase
+from irc.dialects.indexed import IndexedOp, Subscript
+from irc.dialects.layout import LayoutOp
+from irc.dialects.scalars import SCALAR_OPS
+from irc.dialects.tensor import ComputeOp
+from irc.index import Index
+
+NAMED_OPS = (ComputeOp, LayoutOp, StageOp)
+"""The ops that carry a stage's name."""
+
+
+def function_of(op: Operation) -> Operation:
+    """The function around `op`, or else the outermost op."""
+    chain = [op, *ancestors(op)]
+    return next((outer for outer in chain if isinstance(outer, FuncOp)), chain[-1])
+
+
+def fresh_name(name: str, taken: Container[str]) -> str:
+    candidates = (f"{name}_{n}" if n else name for n in count())
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def fresh_stage(name: str, near: Operation) -> str:
+    """`name`, or a variant of it that no stage in the function has."""
+    named = (op for op in function_of(near).walk() if isinstance(op, NAMED_OPS))
+    return fresh_name(name, {op.stage.data for op in named})
+
+
+def substitute(variable: SSAValue, index: Index, builder: Builder) -> None:
+    """Puts `index`, which may mention `variable`, in its place. `builder` precedes every use."""
+    uses = list(variable.uses)
+    stand_in = builder.insert(IndexOp(index))
+    for use in uses:
+        use.operation.operands[use.index] = stand_in.result
+    fold_index(stand_in)
+
+
+def copy_ops(
+    ops: Iterable[Operation],
+    builder: Builder,
+    indices: Mapping[SSAValue, Subscript],
+    values: dict[SSAValue, SSAValue],
+) -> list[Operation]:
+    """Clones `ops`, with expressions in place of the variables in `indices`.
+
+    `values` maps old values to new ones, and gains the clones' results. `ops` must not need
+    a variable of `indices` after this call, so a terminator is cloned along with them.
+    """
+    stand_ins = {old: builder.insert(IndexOp(index)) for old, index in indices.items()}
+    values.update((old, op.result) for old, op in stand_ins.items())
+    copies = [builder.insert(op.clone(values)) for op in ops]
+    for old, op in stand_ins.items():
+        del values[old]
+        fold_index(op)
+    return copies
+
+
+def fold_index(op: IndexOp) -> None:
+    """Moves the expression of `op` into the subscripts and bounds that use its result.
+
+    The op stays only if something needs its result as a number.
+    """
+    (index,) = op.indices
+    for user in dict.fromkeys(use.operation for use in op.result.uses):
+        if isinstance(user, IndexedOp):
+            user.set_indices(tidy(old.substitute({op.result: index})) for old in user.indices)
+    if op.result.first_use is None:
+        erase(op)
+
+
+def build_nest(
+    builder: Builder, loops: Iterable[tuple[str, Sequence[Subscript]]]
+) -> tuple[Builder, list[Index]]:
+    """Nests a loop from zero for each name and upper bounds. Gives the inside and the variables."""
+    variables = []
+    for name, upper in loops:
+        loop = builder.insert(ForOp(name, [0], upper))
+        variables.append(Index.of(loop.variable))
+        builder = builder.inside(loop)
+    return builder, variables
+
+
+def is_movable(op: Operation) -> bool:
+    """Whether `op` may run earlier: it neither reads nor writes memory, and cannot fail."""
+    pure = (arith.ConstantOp, AllocOp, ViewOp, FromTensorOp, IndexOp, TestOp)
+    return isinstance(op, pure) or op.name in SCALAR_OPS
+
+
+def remove_dead_ops(scope: Operation) -> None:
+    """Erases the ops in `scope` that have no effect and whose results are not used."""
+    for op in list(scope.walk(reverse=True, region_first=True))[:-1]:
+        unused = all(result.first_use is None for result in op.results)
+        if unused and not op.has_trait(IsTerminator) and all(map(_is_silent, op.walk())):
+            erase(op)
+
+
+def _is_silent(op: Operation) -> bool:
+    ours = op.name.startswith("irc_") and not isinstance(op, WriteLike)
+    return ours or is_movable(op)

@@ -1,0 +1,198 @@
+"""Keeping what one iteration of a loop touches in a small buffer of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+
+from xdsl.ir import Operation, SSAValue
+
+from irc.analysis.bounds import is_static, overrun
+from irc.analysis.buffers import accesses_in, root_of
+from irc.analysis.dependences import carried_by
+from irc.analysis.footprints import Span, footprint
+from irc.analysis.loops import (
+    is_defined_in,
+    is_inside,
+    loops_around,
+    most_trips,
+    perfect_nest,
+    stage_of,
+    tidy,
+)
+from irc.dialects.affine import AccumulateOp, AllocOp, ForOp, LoadOp, StageOp, StoreOp
+from irc.dialects.building import Builder, erase, error_at
+from irc.dialects.elements import element_of, scalar_constant
+from irc.dialects.indexed import AccessOp
+from irc.dialects.scalars import identity_of
+from irc.index import Index
+from irc.transforms.editing import build_nest, fresh_name, fresh_stage
+from irc.transforms.loops import require_serial
+
+
+@dataclass(frozen=True)
+class Window:
+    """A local buffer that stands for a box of a larger one. It has no dimensions of size one."""
+
+    whole: SSAValue
+    box: Sequence[Span]
+    local: SSAValue
+    names: Sequence[str]
+
+    @staticmethod
+    def open(loop: ForOp, accesses: Sequence[AccessOp], name: str | None) -> Window:
+        """Allocates the buffer at the start of `loop`, and points `accesses` at it."""
+        whole, box = accesses[0].source, footprint(accesses, loop)
+        shape = [int(span.size) for span in box if span.size != 1]
+        builder = Builder.at_start(loop.body.block, loop.location)
+        local = builder.value(AllocOp(element_of(whole.type), shape), name)
+        window = Window(whole, box, local, _dimension_names(accesses[-1]))
+        for access in accesses:
+            offsets = [tidy(i - span.start) for i, span in zip(access.indices, box, strict=True)]
+            access.retarget(local, window._squeezed(offsets))
+        return window
+
+    def copy(self, builder: Builder, name: str, inwards: bool) -> StageOp:
+        """Builds a stage that copies the box into the local buffer, or back out of it."""
+        stage = builder.insert(StageOp(name))
+        loops = zip(self.names, (span.lengths for span in self.box), strict=True)
+        builder, offsets = build_nest(builder.inside(stage), loops)
+        placed = [span.start + offset for span, offset in zip(self.box, offsets, strict=True)]
+        ends = [(self.whole, placed), (self.local, self._squeezed(offsets))]
+        source, target = ends if inwards else ends[::-1]
+        builder.insert(StoreOp(builder.value(LoadOp(*source)), *target))
+        return stage
+
+    def _squeezed(self, offsets: Sequence[Index]) -> list[Index]:
+        return [offset for offset, span in zip(offsets, self.box, strict=True) if span.size != 1]
+
+
+def cache_read(buffer: SSAValue, loop: ForOp, name: str) -> StageOp:
+    """Copies what each iteration of `loop` reads of `buffer` in a new stage, and reads the copy."""
+    accesses = _cacheable(buffer, loop)
+    if any(access.WRITES for access in accesses):
+        raise error_at(loop, f"cannot cache a read at loop '{loop.label}': the loop also writes it")
+    first = _child_holding(loop, accesses[0])
+    window = Window.open(loop, accesses, "cache")
+    return window.copy(Builder.before(first), fresh_stage(name, loop), inwards=True)
+
+
+def cache_write(buffer: SSAValue, loop: ForOp, name: str) -> None:
+    """Has each iteration of `loop` work on a copy of `buffer`, and write it back afterwards.
+
+    The new stages are `name.store` and, unless the loop begins by filling the copy, `name.load`.
+    """
+    accesses = _cacheable(buffer, loop)
+    if not any(access.WRITES for access in accesses):
+        raise error_at(loop, f"cannot cache a write at loop '{loop.label}': the loop writes none")
+    first, last = _child_holding(loop, accesses[0]), _child_holding(loop, accesses[-1])
+    filled = _fills(first, accesses[0], footprint(accesses, loop))
+    window = Window.open(loop, accesses, "tile")
+    if not filled:
+        window.copy(Builder.before(first), fresh_stage(f"{name}.load", loop), inwards=True)
+    window.copy(Builder.after(last), fresh_stage(f"{name}.store", loop), inwards=False)
+
+
+def shrink(buffer: SSAValue, loop: ForOp, refilled: bool = False) -> None:
+    """Moves an allocation into `loop` and cuts it to the footprint, if no value can be lost.
+
+    `refilled` promises that each iteration writes all that it reads before reading it.
+    """
+    users = [use.operation for use in buffer.uses]
+    alloc, accesses = buffer.owner, accesses_in(loop, buffer)
+    if not isinstance(alloc, AllocOp) or is_inside(alloc, loop) or not accesses:
+        return
+    if set(users) != set(accesses) or any(access.fallback for access in accesses):
+        return
+    crossed = [*loops_around(loop, alloc.parent_op()), loop]
+    pairs = [(a, b) for a in accesses for b in accesses if a.WRITES and not isinstance(b, StoreOp)]
+    if refilled or carried_by(crossed, pairs) is None:
+        Window.open(loop, accesses, buffer.name_hint)
+        erase(alloc)
+
+
+def factor_reduction(lanes: ForOp, outermost: ForOp, name: str) -> None:
+    """Gives each iteration of `lanes` a partial result of its own, so that it can be a vector.
+
+    Both loops reduce into one element. The stages `name.clear` and `name.total` come before and
+    after `outermost`.
+    """
+    refusal = f"cannot factor the reduction over '{lanes.label}'"
+    writes = [access for access in accesses_in(outermost) if access.WRITES]
+    if not is_inside(lanes, outermost) or len(writes) != 1 or not is_inside(writes[0], lanes):
+        raise error_at(lanes, f"{refusal}: expected one write, inside both loops")
+    (update,) = writes
+    if not isinstance(update, AccumulateOp) or update.unordered is None:
+        raise error_at(update, f"{refusal}: only an unordered accumulation can be reordered")
+    if any(is_defined_in(value, outermost) for value in update.operands[1:]):
+        raise error_at(update, f"{refusal}: the element changes inside '{outermost.label}'")
+    if len(accesses_in(outermost, root_of(update.source))) > 1:
+        raise error_at(update, f"{refusal}: the loop reads what it accumulates")
+    if (width := most_trips(lanes)) == inf or len(lanes.lower) > 1:
+        raise error_at(lanes, f"{refusal}: its length has no bound")
+    require_serial([*loops_around(update, outermost.parent_op())], refusal)
+    combiner, element = update.combiner.data, update.value.type
+    loops = [(lanes.label, [int(width)])]
+
+    builder = Builder.before(outermost)
+    partials = builder.value(AllocOp(element, [int(width)]), "partials")
+    identity = builder.value(scalar_constant(identity_of(combiner, element), element))
+    stage = builder.insert(StageOp(fresh_stage(f"{name}.clear", outermost)))
+    builder, lane = build_nest(builder.inside(stage), loops)
+    builder.insert(StoreOp(identity, partials, lane))
+
+    builder = Builder.after(outermost)
+    stage = builder.insert(StageOp(fresh_stage(f"{name}.total", outermost)))
+    builder, lane = build_nest(builder.inside(stage), loops)
+    partial = builder.value(LoadOp(partials, lane))
+    builder.insert(AccumulateOp(combiner, partial, update.source, update.indices, unordered=True))
+    update.retarget(partials, [Index.of(lanes.variable) - lanes.lower[0]])
+
+
+def _cacheable(buffer: SSAValue, loop: ForOp) -> list[AccessOp]:
+    refusal = f"cannot cache at loop '{loop.label}'"
+    require_serial([*loops_around(loop), loop], refusal)
+    accesses = accesses_in(loop, root_of(buffer))
+    if not accesses or is_defined_in(buffer, loop):
+        raise error_at(loop, f"{refusal}: the buffer is not one that the loop takes from outside")
+    others = [op for op in loop.walk() if buffer in op.operands and op not in accesses]
+    for op in (*others, *(a for a in accesses if a.source is not buffer or a.fallback or a.lanes)):
+        raise error_at(op, f"{refusal}: this is not a plain load or store of the buffer")
+    for access in accesses:
+        if not is_static(access) and overrun(access) is not None:
+            raise error_at(access, f"{refusal}: this access is not known to be in bounds")
+    return accesses
+
+
+def _child_holding(loop: ForOp, op: Operation) -> Operation:
+    return next(child for child in loop.body.block.ops if is_inside(op, child))
+
+
+def _fills(child: Operation, access: AccessOp, box: Sequence[Span]) -> bool:
+    """Whether `child` is a nest whose one access to the buffer stores to every element of `box`."""
+    if not isinstance(child, StageOp) or not isinstance(access, StoreOp):
+        return False
+    loops = perfect_nest(child)
+    innermost = loops[-1] if loops else child
+    if access.parent_op() is not innermost or len(accesses_in(child, root_of(access.source))) > 1:
+        return False
+    if len(loops) != len(box):
+        return False
+    return all(
+        loop.lower == (Index.of(0),)
+        and set(loop.upper) <= set(span.lengths)
+        and tidy(index - span.start) == Index.of(loop.variable)
+        for loop, index, span in zip(loops, access.indices, box, strict=True)
+    )
+
+
+def _dimension_names(access: AccessOp) -> list[str]:
+    """A name for each dimension, after the innermost loop that moves along it."""
+    stage = stage_of(access)
+    loops = [loop for loop in reversed(loops_around(access)) if stage_of(loop) is stage]
+    names: list[str] = []
+    for dim, index in enumerate(access.indices):
+        moving = (loop.label for loop in loops if loop.variable in index.variables)
+        names.append(fresh_name(next(moving, f"d{dim}"), names))
+    return names
