@@ -57,7 +57,7 @@ def _draft(path: Path, data: bytes) -> Iterator[Path]:
     """A file beside `path` that holds `data`, and is removed unless it is renamed first."""
     try:
         # Renaming needs no right to the file itself, so ask for that right here.
-        with open(os.open(path, os.O_WRONLY), "wb") as earlier:
+        with os.fdopen(os.open(path, os.O_WRONLY), "wb") as earlier:
             mode = stat.S_IMODE(os.fstat(earlier.fileno()).st_mode)
     except FileNotFoundError:
         mode = None

@@ -33,4 +33,5 @@ def seconds_per_call(call: Callable[[], object], duration: float) -> float:
 
 def format_seconds(seconds: float) -> str:
     unit, size = next((pair for pair in _UNITS if seconds >= pair[1] * 0.9995), _UNITS[-1])
-    return f"{seconds / size:#.3g}".rstrip(".") + f" {unit}"
+    count = seconds / size
+    return f"{count:.{(count < 9.995) + (count < 99.95)}f} {unit}"

@@ -1,0 +1,34 @@
+# Each target first installs what it needs into $(VENV), which is created if it is missing.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.installed-core
+	$(BIN)/python examples/resnet_conv.py
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -q
+	$(BIN)/lit -sv test/lit
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --cache-dir build/import-linter
+
+# For example: make bench ARGS="conv --only 1x1"
+bench: $(VENV)/.installed-bench
+	$(BIN)/python -m bench $(ARGS)
+
+# The stem is an extra of pyproject.toml, or `core` for none.
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/python
+	@$(BIN)/python -c 'import pip' 2>/dev/null || $(BIN)/python -m ensurepip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.$(filter-out [core],[$*])'
+	@touch $@
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("irc needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,103 @@
+"""Times irc beside ONNX Runtime, OpenVINO and NumPy. Run it on an otherwise idle machine."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import defaultdict
+from importlib.util import find_spec
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from bench.measure import Result, cold_compile_seconds, race
+from bench.report import compile_table, plot, race_table
+from bench.suites import COLD_COMPILES, RACES
+from irc.backends.cpu.runtime import Machine, available_threads
+from irc.errors import Error, suggestion
+from irc.files import write_file
+from irc.tools.command import integer_in, run_command
+
+_SUITES = {**RACES, "compile": COLD_COMPILES}
+_NEEDED = ("matplotlib", "onnx", "onnxruntime", "openvino", "threadpoolctl")
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser("python -m bench", description=__doc__)
+    parser.add_argument(
+        "suites", metavar="SUITE", nargs="*", help=f"any of {', '.join(_SUITES)} (default: all)"
+    )
+    parser.add_argument(
+        "--only", metavar="TEXT", default="", help="workloads with this in the name"
+    )
+    parser.add_argument("--threads", metavar="N", type=integer_in(1, 1024), help="(default: all)")
+    parser.add_argument(
+        "--rounds", metavar="N", type=integer_in(1, 100), default=3, help="turns each (default: 3)"
+    )
+    parser.add_argument(
+        "--plot", type=Path, default=Path("build/bench.png"), help="(default: %(default)s)"
+    )
+    return parser
+
+
+def _choose(suites: list[str], only: str) -> list[tuple[str, str]]:
+    for suite in suites:
+        if suite not in _SUITES:
+            raise Error(f"unknown suite '{suite}'{suggestion(suite, _SUITES)}")
+    wanted = dict.fromkeys(suites or _SUITES)
+    chosen = [(suite, name) for suite in wanted for name in _SUITES[suite] if only in name]
+    if not chosen:
+        raise Error(f"no workload has '{only}' in its name")
+    return chosen
+
+
+def _bench(flags: Namespace) -> None:
+    chosen = _choose(flags.suites, flags.only)
+    if missing := [name for name in _NEEDED if find_spec(name) is None]:
+        raise Error(f"{', '.join(missing)} not found; `make bench` installs what is needed")
+    from threadpoolctl import threadpool_limits
+
+    threads = flags.threads or available_threads()
+    threadpool_limits(threads)
+    races: dict[str, list[Result]] = defaultdict(list)
+    compiles, failures = {}, []
+    # A bar that redrew itself would do so from a thread, in the middle of a turn.
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    status = Console(stderr=True, markup=False, highlight=False)
+    with Progress(*columns, console=status, auto_refresh=False, transient=True) as progress:
+        task = progress.add_task("", total=len(chosen))
+        for done, (suite, name) in enumerate(chosen):
+            progress.update(task, description=name, completed=done, refresh=True)
+            if not status.is_terminal:
+                status.print(f"[{done + 1}/{len(chosen)}] {suite}: {name}")
+            workload = _SUITES[suite][name]()
+            try:
+                if suite in RACES:
+                    result = race(name, workload, threads, flags.rounds)
+                    races[suite].append(result)
+                else:
+                    compiles[name] = cold_compile_seconds(workload, threads, flags.rounds)
+            except Error as error:
+                failures += [Error(f"{name} failed, and is left out of the results"), error]
+    _show(races, compiles, f"{Machine.host().cpu}, {threads} threads, f32", flags.plot)
+    if failures:
+        raise Error.of_all(failures)
+
+
+def _show(races: dict[str, list[Result]], compiles: dict[str, float], title: str, to: Path) -> None:
+    console = Console(highlight=False)
+    console.print(f"{title}; ratio = the fastest peer's time / irc's time")
+    for suite, results in races.items():
+        console.print(race_table(suite, results))
+    if compiles:
+        console.print(compile_table(compiles))
+    # The cost of a call is on another scale, and would flatten the rest.
+    if plotted := {suite: results for suite, results in races.items() if suite != "call"}:
+        to.parent.mkdir(parents=True, exist_ok=True)
+        write_file(to, plot(plotted, title))
+        console.print(f"plot: {to}", markup=False)
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(_parser(), _bench))

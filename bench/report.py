@@ -1,0 +1,99 @@
+"""Results as tables and as a plot."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from statistics import geometric_mean
+
+from rich import box
+from rich.table import Table
+
+from bench.measure import OURS, Result
+from irc.tools.timing import format_seconds
+
+_PEER_STYLES = {
+    "ONNX Runtime": ("#0072B2", "o"),
+    "OpenVINO": ("#E69F00", "s"),
+    "NumPy": ("#009E73", "^"),
+}
+
+
+def race_table(suite: str, results: Sequence[Result]) -> Table:
+    peers = [peer for peer in _PEER_STYLES if any(peer in result.seconds for result in results)]
+    table = _table(suite, OURS, "GFLOP/s", *peers, "ratio")
+    for result in results:
+        ours = result.seconds[OURS]
+        rate = f"{result.flops / ours / 1e9:.1f}" if result.flops else ""
+        times = {peer: format_seconds(seconds) for peer, seconds in result.seconds.items()}
+        times[result.best_peer] = f"[bold]{times[result.best_peer]}"
+        others = (times.get(peer, "") for peer in peers)
+        table.add_row(result.name, times[OURS], rate, *others, _ratio(result.ratio))
+    if len(results) > 1:
+        table.add_section()
+        table.add_row("geometric mean", *[""] * (len(peers) + 2), _ratio(_mean(results)))
+    return table
+
+
+def compile_table(seconds: Mapping[str, float]) -> Table:
+    table = _table("cold compile", "with imports")
+    for name, time in seconds.items():
+        table.add_row(name, format_seconds(time))
+    return table
+
+
+def plot(suites: Mapping[str, Sequence[Result]], title: str) -> bytes:
+    """A PNG with a bar for each ratio to the fastest peer, and a mark for each peer."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import FuncFormatter, NullLocator
+
+    heights = [len(results) + 0.4 for results in suites.values()]
+    figure = Figure(
+        figsize=(8.5, 1.5 + 0.26 * sum(heights) + 0.4 * len(suites)), layout="constrained"
+    )
+    panels = figure.subplots(len(suites), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    ratios, marks = [1.0], {}
+    for panel, (suite, results) in zip(panels, suites.items(), strict=True):
+        names = [result.name for result in results]
+        panel.barh(names, [result.ratio - 1 for result in results], 0.6, left=1, color="#c8c8c8")
+        for peer, (color, marker) in _PEER_STYLES.items():
+            points = {
+                r.name: r.seconds[peer] / r.seconds[OURS] for r in results if peer in r.seconds
+            }
+            if points:
+                marks[peer] = panel.scatter(
+                    list(points.values()), list(points), 22, color, marker=marker
+                )
+                ratios += points.values()
+        panel.axvline(1, color="black", linewidth=0.8)
+        panel.set_title(f"{suite}: geometric mean {_mean(results):.2f}", loc="left", fontsize=10)
+        panel.set_ylim(len(results) - 0.3, -0.7)
+        panel.set_axisbelow(True)
+        panel.grid(axis="x", color="#e8e8e8")
+    last = panels[-1]
+    last.set_xscale("log", base=2)
+    last.set_xlim(min(0.5, min(ratios) / 1.15), max(2, max(ratios) * 1.15))
+    last.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}"))
+    last.xaxis.set_minor_locator(NullLocator())
+    last.set_xlabel("a peer's time / irc's time (over 1, irc is faster); bars end at the best peer")
+    figure.suptitle(title)
+    figure.legend(marks.values(), marks, loc="outside lower center", ncols=3, frameon=False)
+    image = BytesIO()
+    figure.savefig(image, format="png", dpi=130)
+    return image.getvalue()
+
+
+def _table(first: str, *numbers: str) -> Table:
+    table = Table(box=box.SIMPLE, padding=(0, 0, 0, 1), pad_edge=False)
+    table.add_column(first, overflow="fold")
+    for heading in numbers:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+def _mean(results: Sequence[Result]) -> float:
+    return geometric_mean(result.ratio for result in results)
+
+
+def _ratio(ratio: float) -> str:
+    return f"[{'green' if ratio >= 1 else 'yellow'}]{ratio:.2f}"
