@@ -15,7 +15,7 @@ from irc.backends.cpu.runtime import Machine, available_threads, load, peak_flop
 from irc.passes.cpu import cpu_passes
 from irc.passes.manager import run_passes, verify_output
 from irc.schedule.schedule import Schedule, Step
-from irc.targets.cpu import CpuTarget, cpu_target
+from irc.targets.cpu import Cpu, cpu_target
 
 
 def build(job: Job, schedule: Schedule | None, threads: int | None) -> Callable[..., Any]:
@@ -25,7 +25,7 @@ def build(job: Job, schedule: Schedule | None, threads: int | None) -> Callable[
         return load(program, machine_of(target), job.report["threads"])
 
 
-def lower(job: Job, target: CpuTarget, schedule: Schedule | None, threads: int | None) -> Program:
+def lower(job: Job, target: Cpu, schedule: Schedule | None, threads: int | None) -> Program:
     if schedule is not None:
         expect("schedule", schedule, Schedule, "an irc.Schedule")
     threads = threads or available_threads()
@@ -36,7 +36,7 @@ def lower(job: Job, target: CpuTarget, schedule: Schedule | None, threads: int |
     with phase(job.report, "emit"):
         program = emit(job.function, target)
     job.report.update(
-        cpu=target.name,
+        cpu=target.llvm_cpu,
         threads=threads,
         workspace_bytes=program.shared_bytes + threads * program.worker_bytes,
         schedule=[str(step) for step in steps],
@@ -44,12 +44,11 @@ def lower(job: Job, target: CpuTarget, schedule: Schedule | None, threads: int |
     return program
 
 
-def machine_of(target: CpuTarget) -> Machine:
+def machine_of(target: Cpu) -> Machine:
     return Machine(target.triple, target.llvm_cpu, target.features)
 
 
 def host_peak_flops(dtype: np.dtype[Any], threads: int) -> float:
     """Measures the rate of a loop of nothing but full-width multiply-adds."""
     target = cpu_target("host")
-    lanes = target.vector_bits // (8 * dtype.itemsize)
-    return peak_flops(machine_of(target), lanes, dtype, threads)
+    return peak_flops(machine_of(target), target.lanes(dtype.itemsize), dtype, threads)
