@@ -1,0 +1,1 @@
+"""The ways into irc's dialects."""

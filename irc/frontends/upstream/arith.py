@@ -1,0 +1,85 @@
+"""`arith` and `math` on whole tensors, and the scalar ops that irc spells in another way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from math import inf
+
+from xdsl.dialects.builtin import TensorType, i64
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from irc.dialects.building import Builder
+from irc.dialects.elements import INDEX, element_of, scalar_constant
+from irc.dialects.scalars import SCALAR_OPS, scalar_op
+from irc.frontends.upstream.computes import element_at, tabulate
+from irc.frontends.upstream.names import stage_for_op
+from irc.frontends.upstream.rules import Rule, require_scalars, require_types
+from irc.index import Index
+
+Formula = Callable[..., SSAValue]
+"""Takes a builder, the result's type and the scalar operands."""
+
+
+def _elementwise(op: Operation, builder: Builder) -> list[SSAValue]:
+    (type,) = op.result_types
+    require_types([*op.operand_types, type])
+    if not isinstance(type, TensorType):
+        require_scalars([type], "gives")
+
+    def element(inside: Builder, indices: list[Index]) -> SSAValue:
+        operands = [
+            element_at(inside, value, indices) if isinstance(value.type, TensorType) else value
+            for value in op.operands
+        ]
+        scalar = SCALAR_OPS.get(op.name, op.__class__).create(
+            operands=operands, result_types=[element_of(type)], properties=dict(op.properties)
+        )
+        return inside.value(scalar)
+
+    return [tabulate(builder, stage_for_op(op), type, element)]
+
+
+def _spelled_out(formula: Formula, op: Operation, builder: Builder) -> list[SSAValue]:
+    if isinstance(op.result_types[0], TensorType):
+        return _elementwise(op, builder)
+    require_scalars([*op.operand_types, *op.result_types], "works on")
+    return [formula(builder, op.result_types[0], *op.operands)]
+
+
+def _index_castui(builder: Builder, type: Attribute, x: SSAValue) -> SSAValue:
+    if x.type not in (INDEX, i64):
+        x = builder.value(scalar_op("arith.extui", [x], i64))
+    return builder.value(scalar_op("arith.index_cast", [x], type))
+
+
+def _against_infinity(predicate: str, builder: Builder, type: Attribute, x: SSAValue) -> SSAValue:
+    pair = [builder.value(scalar_op("math.absf", [x])), builder.value(scalar_constant(inf, x.type))]
+    return builder.value(scalar_op("arith.cmpf", pair, predicate=predicate))
+
+
+def _clamp(
+    builder: Builder, type: Attribute, x: SSAValue, low: SSAValue, high: SSAValue
+) -> SSAValue:
+    capped = builder.value(scalar_op("arith.minimumf", [x, high]))
+    return builder.value(scalar_op("arith.maximumf", [capped, low]))
+
+
+def _undefined(op: Operation, builder: Builder) -> list[SSAValue]:
+    require_scalars(op.result_types, "gives")
+    return [builder.value(scalar_constant(0, type)) for type in op.result_types]
+
+
+_FORMULAS: dict[str, Formula] = {
+    "arith.index_castui": _index_castui,
+    "math.clampf": _clamp,
+    "math.isfinite": partial(_against_infinity, "olt"),
+    "math.isinf": partial(_against_infinity, "oeq"),
+    "math.isnan": partial(_against_infinity, "uno"),
+}
+
+RULES: dict[str, Rule] = {
+    **dict.fromkeys(SCALAR_OPS, _elementwise),
+    **{name: partial(_spelled_out, formula) for name, formula in _FORMULAS.items()},
+    **dict.fromkeys(["llvm.mlir.undef", "llvm.mlir.poison", "ub.poison"], _undefined),
+}
