@@ -36,7 +36,7 @@ def check_kind(loop: ForOp, kind: LoopKind) -> None:
 
 
 def vector_nest(loop: ForOp) -> list[ForOp]:
-    """The loops that form one vector with `loop`: it, and the vector loops just around and in it."""
+    """The loops that form one vector: `loop`, and the vector loops just around and in it."""
     nest = [loop]
     while _is_vector(outer := nest[0].parent_op()) and only_child(outer) is nest[0]:
         nest.insert(0, outer)

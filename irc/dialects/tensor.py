@@ -47,6 +47,9 @@ class AxesOp(IRDLOperation):
     def names(self) -> tuple[str, ...]:
         return tuple(name.data for name in self.axis_names)
 
+    def set_names(self, names: Iterable[str]) -> None:
+        self.axis_names = _strings(names)
+
     @property
     def axes(self) -> tuple[BlockArgument, ...]:
         return self.body.block.args[: len(self.axis_names)]

@@ -25,7 +25,7 @@ from irc.dialects.building import Builder, erase
 from irc.dialects.indexed import IndexedOp, Subscript
 from irc.dialects.layout import LayoutOp
 from irc.dialects.scalars import SCALAR_OPS
-from irc.dialects.tensor import ComputeOp
+from irc.dialects.tensor import AxesOp, ComputeOp
 from irc.index import Index
 
 NAMED_OPS = (ComputeOp, LayoutOp, StageOp)
@@ -49,6 +49,17 @@ def fresh_stage(name: str, near: Operation) -> str:
     return fresh_name(name, {op.stage.data for op in named})
 
 
+def split_names(loop: str) -> tuple[str, str]:
+    """`i` gives `i_o` and `i_i`, and `i_o` gives `i_oo` and `i_oi`."""
+    _, underscore, suffix = loop.rpartition("_")
+    stem = loop if underscore and suffix and not suffix.strip("oi") else f"{loop}_"
+    return f"{stem}o", f"{stem}i"
+
+
+def merged_name(outer: str, inner: str) -> str:
+    return f"{outer}_{inner}"
+
+
 def substitute(variable: SSAValue, index: Index, builder: Builder) -> None:
     """Puts `index`, which may mention `variable`, in its place. `builder` precedes every use."""
     uses = list(variable.uses)
@@ -58,37 +69,44 @@ def substitute(variable: SSAValue, index: Index, builder: Builder) -> None:
     fold_index(stand_in)
 
 
-def copy_ops(
-    ops: Iterable[Operation],
-    builder: Builder,
-    indices: Mapping[SSAValue, Subscript],
-    values: dict[SSAValue, SSAValue],
-) -> list[Operation]:
-    """Clones `ops`, with expressions in place of the variables in `indices`.
-
-    `values` maps old values to new ones, and gains the clones' results. `ops` must not need
-    a variable of `indices` after this call, so a terminator is cloned along with them.
-    """
-    stand_ins = {old: builder.insert(IndexOp(index)) for old, index in indices.items()}
-    values.update((old, op.result) for old, op in stand_ins.items())
-    copies = [builder.insert(op.clone(values)) for op in ops]
-    for old, op in stand_ins.items():
-        del values[old]
-        fold_index(op)
-    return copies
-
-
-def fold_index(op: IndexOp) -> None:
+def fold_index(op: IndexOp, keep: bool = False) -> None:
     """Moves the expression of `op` into the subscripts and bounds that use its result.
 
-    The op stays only if something needs its result as a number.
+    The op stays only if something needs its result as a number, or if `keep` is set.
     """
     (index,) = op.indices
     for user in dict.fromkeys(use.operation for use in op.result.uses):
         if isinstance(user, IndexedOp):
             user.set_indices(tidy(old.substitute({op.result: index})) for old in user.indices)
-    if op.result.first_use is None:
+    if op.result.first_use is None and not keep:
         erase(op)
+
+
+def copy_ops(
+    ops: Iterable[Operation],
+    results: Sequence[SSAValue],
+    builder: Builder,
+    replacements: Mapping[SSAValue, SSAValue | Index],
+) -> list[SSAValue]:
+    """Clones `ops` with `replacements` made, and gives what `results` have become."""
+    stand_ins = {
+        old: builder.insert(IndexOp(new))
+        for old, new in replacements.items()
+        if isinstance(new, Index)
+    }
+    values = {old: new for old, new in replacements.items() if not isinstance(new, Index)}
+    values |= {old: op.result for old, op in stand_ins.items()}
+    for op in ops:
+        builder.insert(op.clone(values))
+    copied = [values.get(result, result) for result in results]
+    for stand_in in stand_ins.values():
+        fold_index(stand_in, keep=stand_in.result in copied)
+    return copied
+
+
+def body_of(op: AxesOp) -> list[Operation]:
+    """The ops of a scalar body, without the `yield`."""
+    return list(op.body.block.ops)[:-1]
 
 
 def build_nest(
@@ -109,11 +127,15 @@ def is_movable(op: Operation) -> bool:
     return isinstance(op, pure) or op.name in SCALAR_OPS
 
 
+def is_dead(op: Operation) -> bool:
+    """Whether `op` has no effect and no result that is used."""
+    unused = all(result.first_use is None for result in op.results)
+    return unused and not op.has_trait(IsTerminator) and all(map(_is_silent, op.walk()))
+
+
 def remove_dead_ops(scope: Operation) -> None:
-    """Erases the ops in `scope` that have no effect and whose results are not used."""
     for op in list(scope.walk(reverse=True, region_first=True))[:-1]:
-        unused = all(result.first_use is None for result in op.results)
-        if unused and not op.has_trait(IsTerminator) and all(map(_is_silent, op.walk())):
+        if is_dead(op):
             erase(op)
 
 

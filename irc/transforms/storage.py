@@ -103,7 +103,7 @@ def shrink(buffer: SSAValue, loop: ForOp, refilled: bool = False) -> None:
     alloc, accesses = buffer.owner, accesses_in(loop, buffer)
     if not isinstance(alloc, AllocOp) or is_inside(alloc, loop) or not accesses:
         return
-    if set(users) != set(accesses) or any(access.fallback for access in accesses):
+    if set(users) != set(accesses) or any(access.fallback is not None for access in accesses):
         return
     crossed = [*loops_around(loop, alloc.parent_op()), loop]
     pairs = [(a, b) for a in accesses for b in accesses if a.WRITES and not isinstance(b, StoreOp)]
@@ -157,7 +157,10 @@ def _cacheable(buffer: SSAValue, loop: ForOp) -> list[AccessOp]:
     if not accesses or is_defined_in(buffer, loop):
         raise error_at(loop, f"{refusal}: the buffer is not one that the loop takes from outside")
     others = [op for op in loop.walk() if buffer in op.operands and op not in accesses]
-    for op in (*others, *(a for a in accesses if a.source is not buffer or a.fallback or a.lanes)):
+    for op in (
+        *others,
+        *(a for a in accesses if a.source is not buffer or a.fallback is not None or a.lanes),
+    ):
         raise error_at(op, f"{refusal}: this is not a plain load or store of the buffer")
     for access in accesses:
         if not is_static(access) and overrun(access) is not None:

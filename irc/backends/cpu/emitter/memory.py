@@ -1,0 +1,149 @@
+"""Loads and stores of scalars, and of one register's worth of lanes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Attribute
+
+from irc.analysis.bounds import inside_conditions, ranges_in
+from irc.backends.cpu.emitter.indices import Indices, as_value
+from irc.backends.cpu.emitter.llvm import (
+    POINTER,
+    VOID,
+    Function,
+    Type,
+    Value,
+    literals,
+    number,
+    type_of,
+)
+from irc.dialects.elements import Array, array_of, dtype_of, element_of, shape_of
+from irc.dialects.indexed import AccessOp, Lane
+from irc.index import Index, linearize
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where an access goes: `position` elements past `base`, wherever no guard is negative."""
+
+    base: Value
+    on_stack: bool
+    element: Attribute
+    position: Index
+    guards: tuple[Index, ...]
+    fallback: Array | None
+
+    @staticmethod
+    def of(access: AccessOp, base: Value, on_stack: bool) -> Place:
+        type, fallback = access.source.type, access.fallback
+        position = linearize(access.indices, shape_of(type)).simplify(ranges_in(access))
+        if fallback is None:
+            return Place(base, on_stack, element_of(type), position, (), None)
+        guards = tuple(inside_conditions(access))
+        return Place(base, on_stack, element_of(type), position, guards, array_of(fallback))
+
+    def at(self, values: Mapping[Any, Index | int]) -> Place:
+        guards = tuple(guard.substitute(values) for guard in self.guards)
+        position = self.position.substitute(values)
+        return Place(self.base, self.on_stack, self.element, position, guards, self.fallback)
+
+
+class Memory:
+    """An i1 is a byte in memory, and one bit everywhere else."""
+
+    def __init__(self, function: Function, indices: Indices) -> None:
+        self.f, self.indices = function, indices
+
+    def load(self, place: Place) -> Value:
+        f, inside = self.f, self.indices.holds(place.guards)
+        if inside is True:
+            return self._read(place, self._address(place), None)
+        # Reading a harmless address in place of a bad one saves a branch.
+        assert place.fallback is not None
+        f.declarations["outside"] = "@outside = private constant i64 0"
+        address = f.select(as_value(inside), self._address(place), Value(POINTER, "@outside"))
+        fallback = number(place.fallback, place.element)
+        return f.select(as_value(inside), self._read(place, address, None), fallback)
+
+    def store(self, value: Value, place: Place) -> None:
+        self._write(value, place, self._address(place))
+
+    def load_lanes(self, place: Place, lanes: range) -> Value:
+        f, count = self.f, len(lanes)
+        step, inside = place.position.stride(Lane.LANE), self.indices.mask(place.guards, lanes)
+        first = place.at({Lane.LANE: lanes[0]})
+        if step == 1 and inside is True:
+            return self._read(place, self._address(first), count)
+        if step == 1:
+            assert place.fallback is not None
+            mask = as_value(inside, count)
+            loaded = self._read(place, self._address(first), count, mask)
+            return f.select(mask, loaded, number(place.fallback, place.element, count))
+        if step == 0 and inside is True:
+            return f.splat(self._read(place, self._address(first), None), count)
+        if step == 2 and inside is True:
+            # Two loads that overlap by one element, so that neither passes the last lane.
+            address = self._address(first)
+            second = f.offset(address, count - 1, _stored(place.element).element)
+            halves = (self._read(place, start, count) for start in (address, second))
+            return f.shuffle(*halves, (2 * n + (2 * n >= count) for n in range(count)))
+        return f.gather([self.load(place.at({Lane.LANE: lane})) for lane in lanes])
+
+    def store_lanes(self, value: Value, place: Place, lanes: range) -> None:
+        if place.position.stride(Lane.LANE) == 1:
+            self.store(value, place.at({Lane.LANE: lanes[0]}))
+            return
+        for position, lane in enumerate(lanes):
+            self.store(self.f.lane(value, position), place.at({Lane.LANE: lane}))
+
+    def _address(self, place: Place) -> Value:
+        """The constant part is added last, so that it becomes a displacement."""
+        element, constant = _stored(place.element).element, place.position.constant
+        pointer, varying = place.base, place.position - constant
+        if not varying.is_constant:
+            pointer = self.f.offset(pointer, self.indices.scalar(varying), element)
+        return self.f.offset(pointer, constant, element)
+
+    def _read(
+        self, place: Place, address: Value, lanes: int | None, mask: Value | None = None
+    ) -> Value:
+        f, type = self.f, _stored(place.element, lanes)
+        if lanes and (mask or _needs_mask(place, lanes)):
+            mask = self._whole_mask(lanes, mask)
+            whole = mask.type.of(type.element)
+            arguments = [address, mask, Value(whole, "zeroinitializer")]
+            value = f.resize(f.call(whole, f"llvm.masked.load.{whole.suffix}.p0", arguments), lanes)
+        else:
+            value = f.let(type, f"load {type}, {address}, align {dtype_of(place.element).itemsize}")
+        return f.compare("icmp ne", value, 0) if place.element == i1 else value
+
+    def _write(self, value: Value, place: Place, address: Value) -> None:
+        f, lanes = self.f, value.type.lanes
+        value = f.cast("zext", value, "i8") if place.element == i1 else value
+        if lanes and _needs_mask(place, lanes):
+            mask = self._whole_mask(lanes, None)
+            whole = f.resize(value, mask.type.lanes or 0)
+            f.call(VOID, f"llvm.masked.store.{whole.type.suffix}.p0", [whole, address, mask])
+        else:
+            f.do(f"store {value}, {address}, align {dtype_of(place.element).itemsize}")
+
+    def _whole_mask(self, lanes: int, mask: Value | None) -> Value:
+        """A mask for the next power of two, whose extra lanes are off."""
+        whole = 1 << (lanes - 1).bit_length()
+        if mask is None:
+            return literals("i1", [int(lane < lanes) for lane in range(whole)])
+        off = Value(mask.type, "zeroinitializer")
+        return self.f.shuffle(mask, off, (min(lane, lanes) for lane in range(whole)))
+
+
+def _stored(element: Attribute, lanes: int | None = None) -> Type:
+    return Type("i8", lanes) if element == i1 else type_of(element, lanes)
+
+
+def _needs_mask(place: Place, lanes: int) -> bool:
+    """A mask would keep a buffer on the stack from being turned into registers."""
+    return lanes.bit_count() > 1 and not place.on_stack

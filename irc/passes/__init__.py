@@ -1,0 +1,1 @@
+"""Thin xDSL passes over the transforms, and the pipeline of each target."""

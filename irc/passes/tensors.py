@@ -1,0 +1,65 @@
+"""The passes that improve a program at the tensor level."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+
+from irc.dialects.tensor import ComputeOp, ReduceOp
+from irc.limits import MAX_VECTOR_ELEMENTS
+from irc.passes.pipeline import FunctionPass
+from irc.schedule.channels import channel_steps
+from irc.schedule.recorder import Recorder
+from irc.transforms.constants import fold_constants
+from irc.transforms.fusion import fuse
+from irc.transforms.widen import widen_accumulators
+
+
+@dataclass(frozen=True)
+class FoldConstantsPass(FunctionPass):
+    """Evaluates the tensors that depend on constants alone, such as packed weights."""
+
+    name = "irc-fold-constants"
+
+    def rewrite(self, function: FuncOp) -> None:
+        fold_constants(function)
+
+
+@dataclass(frozen=True)
+class FusePass(FunctionPass):
+    """Inlines producers into their readers, and makes elementwise ops a reduction's epilogue."""
+
+    name = "irc-fuse"
+
+    def rewrite(self, function: FuncOp) -> None:
+        fuse(function)
+
+
+@dataclass(frozen=True)
+class WidenAccumulatorsPass(FunctionPass):
+    """Sums f16 and bf16 in f32, unless the numerics are strict."""
+
+    name = "irc-widen-accumulators"
+
+    def rewrite(self, function: FuncOp) -> None:
+        for reduction in [op for op in function.walk() if isinstance(op, ReduceOp)]:
+            widen_accumulators(reduction)
+
+
+@dataclass(frozen=True)
+class PackPass(FunctionPass):
+    """Puts convolutions in NCHWc, and the second operand of a matmul in panels."""
+
+    name = "irc-pack"
+    block: int = 8
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.block <= MAX_VECTOR_ELEMENTS:
+            raise ValueError(f"block must be from 1 to {MAX_VECTOR_ELEMENTS}, got {self.block}")
+
+    def rewrite(self, function: FuncOp) -> None:
+        recorder = Recorder(function)
+        for compute in [op for op in function.walk() if isinstance(op, ComputeOp)]:
+            for step in channel_steps(compute, self.block):
+                recorder.attempt(step.primitive, step.stage, *step.arguments)

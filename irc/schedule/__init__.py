@@ -1,0 +1,1 @@
+"""Schedules as data, and the automatic schedulers that write them."""

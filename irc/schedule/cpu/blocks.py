@@ -1,0 +1,197 @@
+"""Cache blocking: how register tiles are grouped into tasks, and what moving their data costs.
+
+A reduction runs as these loops, outermost first:
+
+    tasks     a block of tiles each, in parallel
+    slices    of the outermost reducing axis, if the operands are too large for the cache
+    tiles     of one block
+    steps     of the reduction, on one tile in registers
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from math import ceil, prod
+
+from irc.schedule.cpu.tiles import Tile
+from irc.schedule.nests import Extents, Nest, Operand
+from irc.targets.cpu import Cpu
+
+FORK_CYCLES = 4000
+"""What it costs to start a parallel loop and wait for its end."""
+
+_TASK_CYCLES = 100
+_COPY_BYTES_PER_CYCLE = 10
+_USABLE = 0.65
+"""The share of a cache that a loop can count on."""
+_EXPOSED_L2, _EXPOSED_MEMORY = 0.15, 0.6
+"""The shares of the time for transfers that arithmetic does not hide."""
+_PARTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
+
+Loop = tuple[str, int]
+"""An axis, and the extent along it that the loop covers."""
+
+
+@dataclass(frozen=True)
+class Blocking:
+    """`tiles` has the number of tiles in a block along each parallel axis."""
+
+    tile: Tile
+    tiles: Extents
+    task_order: tuple[str, ...]
+    tile_order: tuple[str, ...]
+    slice: int
+    threads: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    blocking: Blocking
+    cycles: float
+    copied_in_block: tuple[bool, ...]
+    """For each read, whether each task makes its own part, rather than all sharing one copy."""
+
+
+def plan_blocks(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> Plan:
+    """Improves the block, the loop order and the slice in turn, until none helps."""
+    model = _Model(nest, tile, cpu)
+    order = model.orders[0]
+    start = Blocking(tile, model.trips, order, order, nest.extents[nest.reducing[0]], threads)
+    best = model.plan(start)
+    while True:
+        before = best
+        for alternatives in (model.with_blocks, model.with_orders, model.with_slices):
+            best = min([best, *map(model.plan, alternatives(best.blocking))], key=_cycles)
+        if best is before:
+            return min(best, model.plan(replace(start, threads=1)), key=_cycles)
+
+
+def _cycles(plan: Plan) -> float:
+    return plan.cycles
+
+
+class _Model:
+    def __init__(self, nest: Nest, tile: Tile, cpu: Cpu) -> None:
+        self.nest, self.tile, self.cpu = nest, tile, cpu
+        self.trips = {a: ceil(nest.extents[a] / tile.sizes.get(a, 1)) for a in nest.parallel}
+        vectors = {axis for read in nest.reads if tile.vector in read.steps for axis in read.steps}
+        scalars = {axis for r in nest.reads if tile.vector not in r.steps for axis in r.steps}
+        # As in a matmul: rows move the broadcast operands, columns the others, and batches both.
+        self.rows = [axis for axis in nest.parallel if axis not in vectors]
+        self.columns = [axis for axis in nest.parallel if axis in vectors - scalars]
+        self.batches = [axis for axis in nest.parallel if axis in vectors & scalars]
+        self.orders = [
+            (*self.batches, *self.columns, *self.rows),
+            (*self.batches, *self.rows, *self.columns),
+        ]
+        self._footprints: dict[tuple[int, ...], list[float]] = {}
+
+    # Alternatives
+
+    def with_blocks(self, blocking: Blocking) -> Iterator[Blocking]:
+        single = dict.fromkeys(self.batches, 1)
+        for rows, columns in product(self._cuts(self.rows), self._cuts(self.columns)):
+            yield replace(blocking, tiles=single | rows | columns)
+        for batches in self._cuts(self.batches):
+            yield replace(blocking, tiles=self.trips | batches)
+
+    def with_orders(self, blocking: Blocking) -> Iterator[Blocking]:
+        for tasks, tiles in product(self.orders, repeat=2):
+            yield replace(blocking, task_order=tasks, tile_order=tiles)
+
+    def with_slices(self, blocking: Blocking) -> Iterator[Blocking]:
+        for size in _sizes(self.nest.extents[self.nest.reducing[0]]):
+            yield replace(blocking, slice=size)
+
+    def _cuts(self, axes: Sequence[str]) -> list[dict[str, int]]:
+        """Blocks that take one tile of the first axes, part of the next, and all of the rest."""
+        cuts = {
+            (*[1] * at, size, *(self.trips[inner] for inner in axes[at + 1 :]))
+            for at, axis in enumerate(axes)
+            for size in _sizes(self.trips[axis])
+        }
+        return [dict(zip(axes, cut, strict=True)) for cut in sorted(cuts, reverse=True)] or [{}]
+
+    # Costs
+
+    def plan(self, blocking: Blocking) -> Plan:
+        nest, cpu, sizes = self.nest, self.cpu, self.tile.sizes
+        block = {a: min(nest.extents[a], n * sizes.get(a, 1)) for a, n in blocking.tiles.items()}
+        counts = {axis: ceil(nest.extents[axis] / block[axis]) for axis in blocking.task_order}
+        tasks, first = prod(counts.values()), nest.reducing[0]
+        threads, slices = min(blocking.threads, tasks), ceil(nest.extents[first] / blocking.slice)
+        in_block = [
+            *((axis, nest.extents[axis]) for axis in reversed(nest.reducing[1:])),
+            (first, blocking.slice),
+            *((axis, block[axis]) for axis in reversed(blocking.tile_order)),
+        ]
+        loops = [*in_block, (first, nest.extents[first]), *self._share(block, counts, threads)]
+
+        near = self._traffic(loops, cpu.l1_bytes) / cpu.l2_bandwidth
+        far = self._traffic(loops, cpu.l2_bytes) / cpu.memory_bandwidth
+        respills = (slices - 1) * nest.size(nest.parallel) / cpu.lanes(nest.item_bytes) * 3
+        shared = self.tile.cycles + respills + tasks * _TASK_CYCLES
+        alone = FORK_CYCLES * (threads > 1) + _EXPOSED_L2 * near + _EXPOSED_MEMORY * far
+
+        in_blocks = []
+        for read, size in zip(nest.reads, self._footprint(dict(in_block)), strict=False):
+            local = size * tasks * slices / _COPY_BYTES_PER_CYCLE
+            whole = read.bytes * (1 / _COPY_BYTES_PER_CYCLE + 1 / cpu.memory_bandwidth)
+            whole += FORK_CYCLES * threads
+            in_blocks.append(read.produced and local <= whole)
+            shared += min(local, whole) if read.produced else 0
+        if any(write.produced for write in nest.writes):
+            shared += self._spill(block) * tasks
+
+        # Threads finish unevenly by up to one task, and more so when the tasks do not divide.
+        share = ceil(tasks / threads) * prod(block.values()) / nest.size(nest.parallel)
+        share = min(1, (share + ceil(tasks / threads) / tasks) / 2 + 0.05 / tasks)
+        return Plan(blocking, shared * share + alone, tuple(in_blocks))
+
+    def _share(self, block: Extents, counts: Extents, threads: int) -> list[Loop]:
+        """The loops over tasks, innermost first, cut down to the part that one thread runs."""
+        loops, left = [], float(threads)
+        for axis, count in counts.items():
+            own = max(1, count / left)
+            loops.append((axis, min(self.nest.extents[axis], ceil(own * block[axis]))))
+            left /= count / own
+        return loops[::-1]
+
+    def _traffic(self, loops: Sequence[Loop], capacity: int) -> float:
+        """The bytes that enter a cache.
+
+        While one iteration of a loop fits, the next finds its data still there, so the whole loop
+        loads each line once. Each loop further out loads everything again.
+        """
+        extents, repeats = dict(self.tile.sizes), 1.0
+        loaded, fits = sum(self._footprint(extents)), True
+        for axis, extent in loops:
+            previous = extents.get(axis, 1)
+            if extent <= previous:
+                continue
+            extents[axis] = extent
+            fits = fits and loaded <= _USABLE * capacity
+            if fits:
+                loaded = sum(self._footprint(extents))
+            else:
+                repeats *= extent / previous
+        return loaded * repeats
+
+    def _spill(self, block: Extents) -> float:
+        """The cycles lost if a block of results leaves the cache before it is rearranged."""
+        size = sum(self._footprint(block)[len(self.nest.reads) :])
+        return 2 * max(0, size - self.cpu.l2_bytes / 4) / self.cpu.memory_bandwidth
+
+    def _footprint(self, extents: Extents) -> list[float]:
+        key = tuple(extents.get(axis, 1) for axis in self.nest.extents)
+        if key not in self._footprints:
+            operands: Sequence[Operand] = self.nest.operands
+            self._footprints[key] = [o.footprint(extents, self.cpu.line_bytes) for o in operands]
+        return self._footprints[key]
+
+
+def _sizes(extent: int) -> list[int]:
+    """The sizes that cut `extent` into a few nearly equal parts."""
+    return sorted({1, *(ceil(extent / parts) for parts in _PARTS)}, reverse=True)

@@ -1,0 +1,103 @@
+"""Scheduling nests without a reduction: elementwise ops, copies, pads and changes of layout."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import ceil, inf
+
+from irc.schedule.cpu.blocks import FORK_CYCLES
+from irc.schedule.nests import Nest, nest_of_stage
+from irc.schedule.recorder import Recorder
+from irc.targets.cpu import Cpu
+
+_VECTORS_PER_STEP = 4
+_LONGEST_WHOLE_ROW = 8
+"""In registers. A row up to this long is one vector, whose guards are then known masks."""
+_TASKS_PER_THREAD = 8
+
+
+def schedule_map(recorder: Recorder, name: str, cpu: Cpu, threads: int) -> None:
+    """Vectorizes along the axis on which it writes, and shares the rest between `threads`."""
+    nest = _merge_inner_axes(recorder, name)
+    if nest is None or not nest.parallel:
+        return
+    vector, lanes = _lane_axis(nest), cpu.lanes()
+    if across := _transposed_axis(nest, vector):
+        sizes = {across: lanes, vector: lanes}
+    elif nest.extents[vector] <= _LONGEST_WHOLE_ROW * lanes and nest.operations < 8:
+        sizes = {vector: nest.extents[vector]}
+    else:
+        sizes = {vector: lanes * max(1, _VECTORS_PER_STEP // ceil(nest.operations / 8))}
+
+    outer: dict[str, int] = {}
+    inner: dict[str, list[str]] = {}
+    for axis in _traversal(nest, across):
+        size = sizes.get(axis, 1)
+        loops, inner[axis] = recorder.cut(name, axis, nest.extents[axis], size)
+        outer |= dict.fromkeys(loops, ceil(nest.extents[axis] / size))
+    vectors = [loop for axis in sizes for loop in inner[axis]]
+    units = [axis for axis, extent in nest.extents.items() if extent == 1]
+    recorder.reorder(name, [*units, *outer, *vectors])
+    if threads > 1 and _cycles(nest, cpu) > 3 * FORK_CYCLES:
+        parallelize_outer(recorder, name, outer, threads)
+    for loop in reversed(vectors):
+        recorder.attempt("vectorize", name, loop)
+
+
+def parallelize_outer(recorder: Recorder, name: str, loops: dict[str, int], threads: int) -> None:
+    """Makes as many of `loops`, from the outside in, parallel as give each thread a few tasks."""
+    wanted, chosen = threads * _TASKS_PER_THREAD, []
+    for loop, trips in loops.items():
+        if wanted > 1:
+            chosen += recorder.cut(name, loop, trips, max(1, trips // (2 * wanted)))[0]
+            wanted = ceil(wanted / trips)
+    for loop in chosen:
+        recorder.attempt("parallelize", name, loop)
+
+
+def _cycles(nest: Nest, cpu: Cpu) -> float:
+    moved = sum(operand.footprint(nest.extents, cpu.line_bytes) for operand in nest.operands)
+    arithmetic = nest.size() * nest.operations / cpu.lanes(nest.item_bytes)
+    return max(2 * moved / cpu.l2_bandwidth, arithmetic)
+
+
+def _lane_axis(nest: Nest) -> str:
+    steps = nest.writes[0].steps
+    return min(reversed(nest.parallel), key=lambda axis: abs(steps.get(axis, 0)) or inf)
+
+
+def _transposed_axis(nest: Nest, vector: str) -> str | None:
+    """The axis along which an operand is contiguous, if that is not the one that is written."""
+    for read in nest.reads:
+        if abs(read.steps.get(vector, 0)) > 2:
+            return next((axis for axis in nest.parallel if read.steps.get(axis) == 1), None)
+    return None
+
+
+def _traversal(nest: Nest, across: str | None) -> Sequence[str]:
+    """A copy follows its source, since the destination of a pack is small and near."""
+    axes = [axis for axis, extent in nest.extents.items() if extent > 1]
+    if across or len(nest.reads) != 1 or nest.reads[0].bytes <= nest.writes[0].bytes:
+        return axes
+    return sorted(axes, key=lambda axis: -abs(nest.reads[0].steps.get(axis, 0)))
+
+
+def _merge_inner_axes(recorder: Recorder, name: str) -> Nest | None:
+    """Merges the innermost axes for as long as every operand runs straight through them."""
+    while (nest := nest_of_stage(recorder.stage(name))) and not nest.reducing:
+        axes = list(nest.extents)
+        if len(axes) < 2 or not can_merge(nest, *axes[-2:]):
+            break
+        if not recorder.attempt("merge", name, *axes[-2:]):
+            break
+    return nest
+
+
+def can_merge(nest: Nest, outer: str, inner: str) -> bool:
+    for operand in nest.operands:
+        outer_step, inner_step = operand.position.stride(outer), operand.position.stride(inner)
+        if operand.guarded or outer_step is None or inner_step is None:
+            return False
+        if outer_step != inner_step * nest.extents[inner] and nest.extents[outer] > 1:
+            return False
+    return True

@@ -1,0 +1,54 @@
+"""The ways to run a reduction, and the choice between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import ceil, inf
+
+from irc.schedule.cpu.blocks import Plan, plan_blocks
+from irc.schedule.cpu.tiles import register_tiles, vector_load_cost, widths
+from irc.schedule.nests import Nest
+from irc.targets.cpu import Cpu
+
+_TOTAL_CYCLES = 12
+"""What it costs to combine the lanes of a register."""
+
+
+@dataclass(frozen=True)
+class LanePlan:
+    """The lanes run along a reducing axis, as in a dot product, and are combined at the end."""
+
+    axis: str
+    width: int
+    cycles: float
+
+
+def plan_reduction(
+    nest: Nest, cpu: Cpu, threads: int, to_beat: float = inf
+) -> Plan | LanePlan | None:
+    """The fastest way that the model knows, if it is faster than `to_beat`."""
+    best: Plan | LanePlan | None = None
+    if (lanes := _plan_lanes(nest, cpu, threads)) and lanes.cycles < to_beat:
+        best, to_beat = lanes, lanes.cycles
+    for tile in sorted(register_tiles(nest, cpu), key=lambda tile: tile.cycles):
+        if tile.cycles / threads < to_beat:
+            plan = plan_blocks(nest, tile, cpu, threads)
+            if plan.cycles < to_beat:
+                best, to_beat = plan, plan.cycles
+    return best
+
+
+def _plan_lanes(nest: Nest, cpu: Cpu, threads: int) -> LanePlan | None:
+    contiguous = [a for a in nest.reducing if any(r.steps.get(a) == 1 for r in nest.reads)]
+    if not nest.unordered or not contiguous:
+        return None
+    axis, lanes = max(contiguous, key=nest.extents.__getitem__), cpu.lanes(nest.item_bytes)
+    extent, results = nest.extents[axis], nest.size(nest.parallel)
+    width = widths(extent, lanes)[-1]
+    loads = sum(vector_load_cost(r, axis, lanes, cpu) if axis in r.steps else 1 for r in nest.reads)
+    each = max(loads / cpu.load_ports, cpu.fma_latency / ceil(width / lanes))
+    steps = nest.size(nest.reducing) / extent * ceil(extent / lanes)
+    row = sum(r.footprint({a: nest.extents[a] for a in nest.reducing}, 64) for r in nest.reads)
+    cycles = results * (steps * each + _TOTAL_CYCLES + row / cpu.l2_bandwidth / 2)
+    cycles += 0.6 * sum(read.bytes for read in nest.reads) / cpu.memory_bandwidth
+    return LanePlan(axis, width, cycles / min(threads, results))

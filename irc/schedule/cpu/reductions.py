@@ -1,0 +1,173 @@
+"""Turning the plan for a reduction into steps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil, prod
+
+from irc.dialects.affine import StageOp
+from irc.dialects.elements import shape_of
+from irc.schedule.cpu.blocks import FORK_CYCLES, Plan
+from irc.schedule.cpu.maps import parallelize_outer, schedule_map
+from irc.schedule.cpu.plans import LanePlan, plan_reduction
+from irc.schedule.nests import Nest, nest_of_stage
+from irc.schedule.primitives import find_loop
+from irc.schedule.recorder import Recorder
+from irc.schedule.stages import (
+    consumer_of,
+    name_of,
+    nested_stages,
+    producer_of,
+    read_buffers,
+    written_buffers,
+)
+from irc.targets.cpu import Cpu
+
+_MOST_UNROLLED_STEPS = 100
+"""Accumulator updates in the body of the innermost loop."""
+
+
+def schedule_reduction(recorder: Recorder, nest: Nest, cpu: Cpu, threads: int) -> None:
+    stage = recorder.stage(nest.name)
+    producers = [producer_of(buffer, stage) for buffer in read_buffers(stage)]
+    reads = zip(nest.reads, producers, strict=True)
+    nest = replace(nest, reads=tuple(replace(r, produced=p is not None) for r, p in reads))
+    followers = _followers(stage)
+    if any(not _keeps_layout(follower, nest) for follower in followers):
+        nest = replace(nest, writes=tuple(replace(w, produced=True) for w in nest.writes))
+    match plan_reduction(nest, cpu, threads):
+        case Plan() as plan:
+            _TiledReduction(recorder, nest, plan, cpu).apply(producers, followers)
+        case LanePlan() as plan:
+            _reduce_in_lanes(recorder, nest, plan, cpu, threads)
+        case None if nest.size() > 3 * FORK_CYCLES and threads > 1:
+            outer = {axis: nest.extents[axis] for axis in nest.parallel}
+            parallelize_outer(recorder, nest.name, outer, threads)
+
+
+class _TiledReduction:
+    def __init__(self, recorder: Recorder, nest: Nest, plan: Plan, cpu: Cpu) -> None:
+        self.recorder, self.nest, self.plan, self.cpu = recorder, nest, plan, cpu
+        self.name, self.tile = nest.name, plan.blocking.tile
+
+    def apply(self, producers: Sequence[StageOp | None], followers: Sequence[StageOp]) -> None:
+        recorder, name = self.recorder, self.name
+        stage = recorder.stage(name)
+        if not self._tile_loops():
+            return
+        in_task = self.tasks[-1] if self.tasks else None
+        in_slice = self.slices[-1] if self.slices else in_task
+        in_tile = self.tiles[-1] if self.tiles else in_slice
+        # Once a reduction is sliced, a tile is visited several times before it is finished.
+        in_finished = in_task if self.slices else in_tile
+
+        for producer, local in zip(producers, self.plan.copied_in_block, strict=True):
+            if local:
+                self._place(producer, in_slice)
+        for buffer in written_buffers(stage):
+            self._place(producer_of(buffer, stage), in_finished)
+        for follower in followers:
+            in_finished = in_finished if _keeps_layout(follower, self.nest) else in_task
+            self._place(follower, in_finished)
+        for number, buffer in enumerate(written_buffers(stage)):
+            if in_tile and shape_of(buffer.type) != tuple(self._tile_shape()):
+                recorder.attempt("cache_write", name, number, in_tile)
+
+        around_tile = find_loop(stage, in_tile) if in_tile else None
+        for helper in nested_stages(stage):
+            if helper.parent_op() is around_tile and self._fits_tile(helper):
+                self._spread_over_registers(helper)
+            else:
+                schedule_map(recorder, name_of(helper), self.cpu, threads=1)
+        self._mark_loops()
+
+    def _tile_loops(self) -> bool:
+        recorder, nest, blocking = self.recorder, self.nest, self.plan.blocking
+        tasks: dict[str, list[str]] = {}
+        tiles: dict[str, list[str]] = {}
+        within: dict[str, list[str]] = {}
+        for axis in nest.parallel:
+            extent, size = nest.extents[axis], self.tile.sizes.get(axis, 1)
+            outer, within[axis] = recorder.cut(self.name, axis, extent, size)
+            tasks[axis], tiles[axis] = [], []
+            for loop in outer:
+                trips, count = ceil(extent / size), blocking.tiles[axis]
+                tasks[axis], tiles[axis] = recorder.cut(self.name, loop, trips, count)
+        first, *rest = nest.reducing
+        self.slices, inner = recorder.cut(self.name, first, nest.extents[first], blocking.slice)
+        self.steps = [*inner, *rest]
+        self.tasks = [loop for axis in blocking.task_order for loop in tasks[axis]]
+        self.tiles = [loop for axis in blocking.tile_order for loop in tiles[axis]]
+        self.registers = [loop for axis in self.tile.sizes for loop in within[axis]]
+        units = [axis for axis, extent in nest.extents.items() if extent == 1]
+        self.tasks = units[-1:] if not self.tasks else self.tasks
+        outermost = [unit for unit in units if unit not in self.tasks]
+        order = [*outermost, *self.tasks, *self.slices, *self.tiles, *self.steps, *self.registers]
+        return recorder.reorder(self.name, order)
+
+    def _place(self, stage: StageOp | None, loop: str | None) -> None:
+        if stage is not None and loop is not None:
+            self.recorder.attempt("compute_at", name_of(stage), self.name, loop)
+
+    def _tile_shape(self) -> list[int]:
+        return [self.tile.sizes[axis] for axis in self.nest.parallel if axis in self.tile.sizes]
+
+    def _fits_tile(self, helper: StageOp) -> bool:
+        nest = nest_of_stage(helper)
+        return nest is not None and [nest.extents[a] for a in nest.parallel] == self._tile_shape()
+
+    def _spread_over_registers(self, helper: StageOp) -> None:
+        """A stage that fills or drains the tile must reach it at constant offsets."""
+        nest = nest_of_stage(helper)
+        assert nest is not None
+        *rows, vector = nest.parallel
+        for row in rows:
+            self.recorder.attempt("unroll", nest.name, row)
+        self.recorder.attempt("vectorize", nest.name, vector)
+
+    def _mark_loops(self) -> None:
+        recorder, name, nest = self.recorder, self.name, self.nest
+        *rows, vector = self.registers
+        recorder.attempt("vectorize", name, vector)
+        for row in rows:
+            recorder.attempt("unroll", name, row)
+        updates = ceil(prod(self.tile.sizes.values()) / self.cpu.lanes(nest.item_bytes))
+        for loop in reversed(self.steps):
+            updates *= nest.extents.get(loop, self.plan.blocking.slice)
+            if updates > _MOST_UNROLLED_STEPS:
+                break
+            recorder.attempt("unroll", name, loop)
+        if self.plan.blocking.threads > 1:
+            for loop in self.tasks:
+                recorder.attempt("parallelize", name, loop)
+
+
+def _reduce_in_lanes(
+    recorder: Recorder, nest: Nest, plan: LanePlan, cpu: Cpu, threads: int
+) -> None:
+    name, stage = nest.name, recorder.stage(nest.name)
+    outer, (lanes,) = recorder.cut(name, plan.axis, nest.extents[plan.axis], plan.width)
+    steps = [*(axis for axis in nest.reducing if axis != plan.axis), *outer, lanes]
+    units = [axis for axis, extent in nest.extents.items() if extent == 1]
+    if not recorder.reorder(name, [*units, *nest.parallel, *steps]):
+        return
+    if len(steps) > 1 and recorder.attempt("factor", name, lanes, steps[0]):
+        for helper in nested_stages(stage):
+            recorder.attempt("vectorize", name_of(helper), lanes)
+    if threads > 1 and plan.cycles * threads > 3 * FORK_CYCLES:
+        parallelize_outer(recorder, name, {a: nest.extents[a] for a in nest.parallel}, threads)
+    recorder.attempt("vectorize", name, lanes)
+
+
+def _followers(stage: StageOp) -> list[StageOp]:
+    """The chain of stages that finish the results of `stage`, and take them out of their layout."""
+    chain = [stage]
+    while (follower := consumer_of(chain[-1])) is not None:
+        chain.append(follower)
+    return chain[1:]
+
+
+def _keeps_layout(follower: StageOp, nest: Nest) -> bool:
+    own = nest_of_stage(follower)
+    return own is not None and own.writes[0].shape == nest.writes[0].shape

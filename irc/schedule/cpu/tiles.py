@@ -1,0 +1,125 @@
+"""Register tiles: which accumulators a reduction keeps in registers, and what a step costs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations, product
+from math import ceil, gcd, prod
+
+from irc.schedule.nests import Extents, Nest, Operand
+from irc.targets.cpu import Cpu
+
+_MOST_VECTORS = 4
+_TILE_OVERHEAD = 20
+"""Cycles to enter and leave the reduction's loops."""
+_PAGE = 4096
+"""Addresses this far apart share a set of the L1 cache."""
+
+
+@dataclass(frozen=True)
+class Tile:
+    """`sizes` ends with the axis that runs along the lanes. The others are unrolled."""
+
+    sizes: Extents
+    cycles: float
+    """For the whole nest on one core, with every operand in the L1 cache."""
+
+    @property
+    def vector(self) -> str:
+        return list(self.sizes)[-1]
+
+
+def widths(extent: int, lanes: int) -> list[int]:
+    """The widths worth trying for a tile: whole registers, or all of a short axis."""
+    return sorted({min(extent, count * lanes) for count in range(1, _MOST_VECTORS + 1)})
+
+
+def register_tiles(nest: Nest, cpu: Cpu) -> Iterator[Tile]:
+    """The fastest tile of each width, along the axis on which the results are contiguous."""
+    for vector in nest.parallel:
+        if any(write.steps.get(vector) != 1 for write in nest.writes):
+            continue
+        panels = {read.period(vector) for read in nest.reads if read.steps.get(vector) == 1}
+        options = widths(nest.extents[vector], cpu.lanes(nest.item_bytes))
+        if panel := min(filter(None, panels), default=None):
+            whole = min(panel, nest.extents[vector])
+            options = [width for width in options if width == whole or panel % width == 0]
+        for width in options:
+            shapes = _shapes(nest, vector, width, cpu)
+            yield min((Tile(s, _cycles(nest, s, cpu)) for s in shapes), key=lambda t: t.cycles)
+
+
+def _shapes(nest: Nest, vector: str, width: int, cpu: Cpu) -> Iterator[Extents]:
+    """Rows along one axis, or all of one short axis and some of another. Inner axes come first."""
+    vectors = ceil(width / cpu.lanes(nest.item_bytes))
+    # Besides the accumulators, one row of a vector operand and two other values are live.
+    most = (cpu.registers - vectors - 2) // (vectors * len(nest.writes))
+    axes = [axis for axis in reversed(nest.parallel) if axis != vector]
+    yield {vector: width}
+    for axis in axes:
+        for rows in range(2, min(most, nest.extents[axis]) + 1):
+            yield {axis: rows, vector: width}
+    for inner, outer in permutations(axes, 2):
+        for rows in range(2, min(most // nest.extents[inner], nest.extents[outer]) + 1):
+            yield {outer: rows, inner: nest.extents[inner], vector: width}
+
+
+def _cycles(nest: Nest, sizes: Extents, cpu: Cpu) -> float:
+    """Sums over the whole tiles and the partial ones at each edge."""
+    steps, total = nest.size(nest.reducing), 0.0
+    cuts = [_cut(nest.extents[axis], size) for axis, size in sizes.items()]
+    for variant in product(*cuts):
+        shape = {axis: size for axis, (size, _) in zip(sizes, variant, strict=True)}
+        step, accumulators = _step(nest, shape, cpu)
+        total += prod(n for _, n in variant) * (steps * step + accumulators + _TILE_OVERHEAD)
+    return total * nest.size(axis for axis in nest.parallel if axis not in sizes)
+
+
+def _cut(extent: int, size: int) -> list[tuple[int, int]]:
+    """The sizes of the pieces, and how many there are of each."""
+    whole, rest = divmod(extent, size)
+    return [(size, whole), (rest, 1)] if rest else [(size, whole)]
+
+
+def _step(nest: Nest, shape: Extents, cpu: Cpu) -> tuple[float, int]:
+    """The cycles for one step of the reduction, and the number of accumulators."""
+    *rows, vector = shape
+    lanes = cpu.lanes(nest.item_bytes)
+    vectors = ceil(shape[vector] / lanes)
+    accumulators = vectors * prod(shape[axis] for axis in rows)
+    loads = 0.0
+    for read in nest.reads:
+        count = prod(shape[axis] for axis in rows if axis in read.steps)
+        each = vectors * vector_load_cost(read, vector, lanes, cpu) if vector in read.steps else 1
+        loads += count * each * _conflicts(read, shape, cpu)
+    arithmetic = accumulators * nest.operations
+    bound = max(
+        arithmetic / cpu.arithmetic_ports,
+        loads / cpu.load_ports,
+        (arithmetic + loads + 2) / cpu.issue_width,
+        cpu.fma_latency,
+    )
+    # A loop that is close to a second limit runs a little under its first.
+    return bound + 0.15 * loads + 0.2, accumulators
+
+
+def vector_load_cost(read: Operand, vector: str, lanes: int, cpu: Cpu) -> float:
+    """The load slots that one register of `read` takes."""
+    step = abs(read.steps[vector])
+    if step != 1:
+        return 5 if step == 2 else 2 * lanes
+    others = (step for axis, step in read.steps.items() if axis != vector)
+    aligned = (read.constant or read.produced) and all(step % lanes == 0 for step in others)
+    return 1 if aligned else 1 + cpu.vector_bits / 8 / cpu.line_bytes
+
+
+def _conflicts(read: Operand, shape: Extents, cpu: Cpu) -> int:
+    """Rows that crowd into one set of the L1 cache evict each other."""
+    *rows, _ = shape
+    crowd = prod(
+        max(1, shape[axis] * gcd(read.steps[axis] * read.item_bytes, _PAGE) / _PAGE)
+        for axis in rows
+        if read.steps.get(axis)
+    )
+    return 4 if crowd > cpu.l1_bytes / _PAGE - 2 else 1

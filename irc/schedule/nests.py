@@ -1,0 +1,196 @@
+"""A loop nest as a plain record: all that a cost model needs, at either level of the IR."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import ceil, inf, prod
+from typing import Any
+
+from xdsl.ir import Operation
+
+from irc.analysis.buffers import accesses_in, root_of
+from irc.analysis.loops import most_trips, perfect_nest
+from irc.dialects.affine import AccumulateOp, StageOp
+from irc.dialects.elements import constant_of, dtype_of, shape_of
+from irc.dialects.indexed import AccessOp
+from irc.dialects.layout import Layout
+from irc.dialects.scalars import SCALAR_OPS, combiner_rounds
+from irc.dialects.tensor import ComputeOp, ReadOp
+from irc.index import Division, FloorDiv, Index, Interval, linearize
+
+Extents = Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Operand:
+    """One access. The variables of `indices` are the names of axes, or values from elsewhere."""
+
+    shape: tuple[int, ...]
+    item_bytes: int
+    indices: tuple[Index, ...]
+    constant: bool = False
+    guarded: bool = False
+    produced: bool = False
+    """Whether another stage makes it just for this one, and so can make it a block at a time."""
+
+    @cached_property
+    def position(self) -> Index:
+        return linearize(self.indices, self.shape).simplify(lambda _: Interval())
+
+    @cached_property
+    def steps(self) -> Mapping[str, int]:
+        """The distance in elements that the first step along each of its axes moves."""
+        variables = list(dict.fromkeys(v for index in self.indices for v in index.variables))
+        origin = dict.fromkeys(variables, 0)
+        start = self.position.evaluate(origin)
+        return {
+            axis: self.position.evaluate({**origin, axis: 1}) - start
+            for axis in variables
+            if isinstance(axis, str)
+        }
+
+    def period(self, axis: str) -> int | None:
+        """The width of the panels into which the operand is cut along `axis`."""
+        divisions = (a for index in self.indices for a in index.terms if isinstance(a, Division))
+        return next((a.divisor for a in divisions if a.dividend == Index.of(axis)), None)
+
+    @property
+    def bytes(self) -> int:
+        return prod(self.shape) * self.item_bytes
+
+    def footprint(self, extents: Extents, line_bytes: int) -> float:
+        """The bytes of the cache lines that a box of iterations touches."""
+        run, rows, contiguous = float(self.item_bytes), 1.0, True
+        for size, rates in zip(reversed(self.shape), reversed(self._rates), strict=True):
+            reach, points = 1.0, 1
+            for axis, rate in rates:
+                extent = extents.get(axis, 1)
+                reach, points = reach + rate * (extent - 1), points * extent
+            if contiguous:
+                run *= min(size, int(reach))
+                contiguous = reach >= size
+            else:
+                rows *= min(size, int(reach), points)
+        return rows * ceil(run / line_bytes) * line_bytes
+
+    @cached_property
+    def _rates(self) -> list[list[tuple[str, float]]]:
+        return [list(_rates(index, 1).items()) for index in self.indices]
+
+    def packed(self, layout: Layout) -> Operand:
+        indices = tuple(layout.packed_indices(self.indices))
+        shape = tuple(layout.packed_shape(self.shape))
+        return replace(self, shape=shape, indices=indices, produced=not self.constant)
+
+
+@dataclass(frozen=True)
+class Nest:
+    """A perfect nest. An axis reduces if no write moves along it."""
+
+    name: str
+    extents: Extents
+    reads: tuple[Operand, ...]
+    writes: tuple[Operand, ...]
+    operations: int
+    """The arithmetic instructions in one iteration."""
+    unordered: bool
+    """Whether the nest is one accumulation that may be reordered."""
+
+    @cached_property
+    def reducing(self) -> list[str]:
+        moving = {axis for write in self.writes for axis in write.steps}
+        return [axis for axis, n in self.extents.items() if axis not in moving and n > 1]
+
+    @cached_property
+    def parallel(self) -> list[str]:
+        return [axis for axis, n in self.extents.items() if axis not in self.reducing and n > 1]
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return (*self.reads, *self.writes)
+
+    @property
+    def item_bytes(self) -> int:
+        """The width at which it computes. Narrow types take up lanes of 32 bits."""
+        return max(4, *(operand.item_bytes for operand in self.operands))
+
+    def size(self, axes: Iterable[str] | None = None) -> int:
+        return prod(self.extents[axis] for axis in (self.extents if axes is None else axes))
+
+
+def nest_of_stage(stage: StageOp) -> Nest | None:
+    """The record of a stage that is one perfect nest of bounded loops, and writes something."""
+    loops = perfect_nest(stage)
+    if not loops or any(op.regions for op in loops[-1].body.block.ops):
+        return None
+    extents = {loop.label: most_trips(loop) for loop in loops}
+    accesses = accesses_in(stage)
+    writes = [access for access in accesses if access.WRITES]
+    if not writes or len(extents) < len(loops) or {0, inf} & {*extents.values()}:
+        return None
+    names = {loop.variable: loop.label for loop in loops}
+    written = {write.source for write in writes}
+    accumulates = [write for write in writes if isinstance(write, AccumulateOp)]
+    return Nest(
+        stage.stage.data,
+        {name: int(extent) for name, extent in extents.items()},
+        tuple(_operand(access, names) for access in accesses if access.source not in written),
+        tuple(_operand(write, names) for write in writes),
+        _operations(stage, [write.combiner.data for write in accumulates]),
+        unordered=len(writes) == 1 and any(write.unordered is not None for write in accumulates),
+    )
+
+
+def nest_of_reduction(compute: ComputeOp, strict: bool) -> Nest | None:
+    """The record of the nest that a computation's reduction will be lowered to."""
+    reduction = compute.reduction
+    if reduction is None or 0 in (*compute.extents, *reduction.extents):
+        return None
+    axes = (*compute.names, *reduction.names)
+    names = dict(zip((*compute.axes, *reduction.axes), axes, strict=True))
+    point, combiners = tuple(map(Index.of, compute.names)), reduction.combiners
+    return Nest(
+        compute.stage.data,
+        dict(zip(axes, (*compute.extents, *reduction.extents), strict=True)),
+        tuple(
+            replace(_operand(op, names), produced=isinstance(op.tensor.owner, ComputeOp))
+            for op in reduction.walk()
+            if isinstance(op, ReadOp)
+        ),
+        tuple(
+            Operand(compute.extents, dtype_of(t).itemsize, point) for t in reduction.result_types
+        ),
+        _operations(reduction, combiners),
+        unordered=len(combiners) == 1 and not (strict and combiner_rounds(combiners[0])),
+    )
+
+
+def _operand(access: AccessOp, names: Mapping[Any, str]) -> Operand:
+    type = access.source.type
+    return Operand(
+        shape_of(type),
+        dtype_of(type).itemsize,
+        tuple(index.substitute(names) for index in access.indices),
+        constant=constant_of(root_of(access.source)) is not None,
+        guarded=access.fallback is not None,
+    )
+
+
+def _operations(op: Operation, combiners: Sequence[str]) -> int:
+    names = [nested.name for nested in op.walk() if nested.name in SCALAR_OPS]
+    fused = "addf" in combiners and "arith.mulf" in names
+    return max(1, len(names) + len(combiners) - fused)
+
+
+def _rates(index: Index, scale: float) -> dict[str, float]:
+    """How far, on average, one step along each axis moves the subscript."""
+    rates: dict[str, float] = {}
+    for atom, weight in index.terms.items():
+        if isinstance(atom, Division):
+            slower = atom.divisor if isinstance(atom, FloorDiv) else 1
+            rates |= _rates(atom.dividend, scale * abs(weight) / slower)
+        elif isinstance(atom, str):
+            rates[atom] = scale * abs(weight)
+    return rates

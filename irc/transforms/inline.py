@@ -1,0 +1,70 @@
+"""Computing a tensor's elements where they are read."""
+
+from __future__ import annotations
+
+from xdsl.dialects import arith
+from xdsl.dialects.cf import AssertOp
+from xdsl.ir import OpResult, SSAValue
+
+from irc.analysis.bounds import inside_conditions, is_static, overrun
+from irc.analysis.loops import tidy
+from irc.dialects.affine import TestOp
+from irc.dialects.building import Builder, error_at, replace
+from irc.dialects.elements import scalar_attribute, shape_of
+from irc.dialects.scalars import scalar_op
+from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, ReshapeOp
+from irc.index import Index, delinearize, linearize
+from irc.transforms.editing import body_of, copy_ops, fresh_name
+
+
+def inline(read: ReadOp) -> None:
+    """Replaces `read` with the body of the computation that it reads.
+
+    A producer that reduces can be inlined only as the one reduction of the reader, which then is
+    its epilogue.
+    """
+    result = read.tensor
+    if not isinstance(result, OpResult) or not isinstance(producer := result.op, ComputeOp):
+        raise error_at(read, "cannot inline: this tensor does not come from a computation")
+    refusal = f"cannot inline '{producer.stage.data}'"
+    if any(isinstance(op, AssertOp) for op in producer.walk()):
+        raise error_at(read, f"{refusal}: its assertion must hold for every element")
+    if read.fallback is None and not is_static(read) and overrun(read) is not None:
+        raise error_at(read, f"{refusal}: this read is not known to be in bounds")
+    consumer = read.parent_op()
+    if producer.reduction and (not isinstance(consumer, ComputeOp) or consumer.reduction):
+        raise error_at(read, f"{refusal}: a computation holds at most one reduction")
+
+    builder, previous = Builder.before(read), read.prev_op
+    axes: dict[SSAValue, Index] = dict(zip(producer.axes, read.indices, strict=True))
+    (value,) = copy_ops(body_of(producer), [producer.yielded[result.index]], builder, axes)
+    assert read.parent is not None
+    copies = list(read.parent.ops)
+    copies = copies[copies.index(previous) + 1 if previous else 0 : copies.index(read)]
+    for op in (nested for copy in copies for nested in copy.walk()):
+        if isinstance(op, ReadOp) and read.fallback is not None and op.fallback is None:
+            op.otherwise = scalar_attribute(0, op.result.type)
+        if isinstance(op, ReduceOp) and isinstance(consumer, ComputeOp):
+            _rename_apart(op, consumer)
+    if read.fallback is not None and (conditions := inside_conditions(read)):
+        inside = builder.value(TestOp(conditions), "inside")
+        outside = builder.value(arith.ConstantOp(read.fallback))
+        value = builder.value(scalar_op("arith.select", [inside, value, outside]))
+    replace(read, [value])
+
+
+def through_reshape(read: ReadOp) -> tuple[SSAValue, list[Index]] | None:
+    """Where an unguarded read of a reshaped tensor falls in the original."""
+    if not isinstance(reshape := read.tensor.owner, ReshapeOp):
+        return None
+    if read.fallback is not None or not is_static(read):
+        return None
+    position = linearize(read.indices, shape_of(read.tensor.type))
+    return reshape.source, [tidy(i) for i in delinearize(position, shape_of(reshape.source.type))]
+
+
+def _rename_apart(reduction: ReduceOp, compute: ComputeOp) -> None:
+    names = list(compute.names)
+    for name in reduction.names:
+        names.append(fresh_name(name, names))
+    reduction.set_names(names[len(compute.names) :])

@@ -1,0 +1,163 @@
+"""Putting the operands and results of a computation into blocked layouts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.dialects.cf import AssertOp
+from xdsl.ir import SSAValue
+
+from irc.analysis.bounds import is_static
+from irc.analysis.loops import tidy
+from irc.dialects.building import Builder, error_at, replace
+from irc.dialects.elements import element_of, scalar_attribute, shape_of
+from irc.dialects.layout import Layout, LayoutOp, PackOp, UnpackOp
+from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp, ReduceOp, YieldOp
+from irc.index import Index
+from irc.transforms.editing import body_of, copy_ops, fresh_name, fresh_stage, split_names
+
+
+def pack_operands(compute: ComputeOp, axis_name: str, size: int) -> None:
+    """Cuts the operands that a reduction reads along an axis into panels `size` wide."""
+    owner, axis = _find_axis(compute, axis_name, size)
+    reads = [read for read in compute.reads if isinstance(read.parent_op(), ReduceOp)]
+    packable = [read for read in reads if _dimension_along(read, owner, axis) is not None]
+    if not packable:
+        raise error_at(compute, f"cannot pack along '{axis_name}': no operand has that dimension")
+    _pack_reads(compute, packable, owner, axis, size)
+
+
+def block_axis(compute: ComputeOp, axis_name: str, size: int) -> ComputeOp:
+    """Splits an axis into blocks, and with it every operand and result that lies along it.
+
+    Blocking a convolution's filters gives NCHWc. A parallel axis may end in a partial block,
+    whose extra lanes are computed from zeros and dropped. A reducing axis must divide.
+    """
+    owner, axis = _find_axis(compute, axis_name, size)
+    dim, refusal = owner.axes.index(axis), f"cannot block axis '{axis_name}' by {size}"
+    ragged = owner.extents[dim] % size != 0
+    if ragged and owner is not compute:
+        raise error_at(compute, f"{refusal}: it reduces, and {size} does not divide it")
+    fallible = any(isinstance(op, AssertOp) for op in compute.walk())
+    if ragged and (fallible or not all(map(is_static, compute.reads))):
+        raise error_at(compute, f"{refusal}: the lanes past its end could fail a check")
+
+    along = [read for read in compute.reads if axis in read.variables]
+    packable = [read for read in along if _dimension_along(read, owner, axis) is not None]
+    _pack_reads(compute, packable, owner, axis, size)
+    for read in along:
+        if ragged and read not in packable and read.fallback is None:
+            read.otherwise = scalar_attribute(0, read.result.type)
+    taken = {*compute.names, *(compute.reduction.names if compute.reduction else ())}
+    outer, inner = (fresh_name(name, taken) for name in split_names(axis_name))
+    if isinstance(owner, ReduceOp):
+        _block_reduction(owner, dim, size, outer, inner)
+        return compute
+    return _block_result(compute, Layout(((dim, size),), (*range(len(owner.axes)),)), outer, inner)
+
+
+def expand_layout(op: LayoutOp) -> None:
+    """Replaces a pack or an unpack with the computation that it stands for."""
+    shape, element = shape_of(op.result.type), element_of(op.result.type)
+    builder = Builder.before(op)
+    axes = {f"d{dim}": extent for dim, extent in enumerate(shape)}
+    compute = builder.insert(ComputeOp(op.stage.data, axes, [element]))
+    point = [Index.of(axis) for axis in compute.axes]
+    if isinstance(op, PackOp):
+        ragged = any(shape_of(op.source.type)[dim] % size for dim, size in op.layout.blocks)
+        filling = scalar_attribute(0, element) if ragged else None
+        read = ReadOp(op.source, op.layout.plain_indices(point), filling)
+    else:
+        read = ReadOp(op.source, map(tidy, op.layout.packed_indices(point)))
+    builder = builder.inside(compute)
+    builder.insert(YieldOp([builder.value(read)]))
+    replace(op, compute.results)
+
+
+def streaming_order(indices: Sequence[Index], reducing: Sequence[Any]) -> tuple[int, ...]:
+    """Puts the dimensions that a reduction walks last, so that it reads a panel front to back.
+
+    An image that a window slides over keeps its order.
+    """
+
+    def depth(dim: int) -> int:
+        return max((reducing.index(v) for v in indices[dim].variables if v in reducing), default=-1)
+
+    dims = range(len(indices))
+    return tuple(
+        dims if any(len(index.terms) > 1 for index in indices) else sorted(dims, key=depth)
+    )
+
+
+def _find_axis(compute: ComputeOp, name: str, size: int) -> tuple[AxesOp, SSAValue]:
+    if size < 1:
+        raise error_at(compute, f"expected a positive block size, got {size}")
+    owners = [op for op in compute.walk() if isinstance(op, AxesOp)]
+    for owner in owners:
+        if name in owner.names:
+            return owner, owner.axes[owner.names.index(name)]
+    known = ", ".join(known for owner in owners for known in owner.names)
+    raise error_at(compute, f"'{compute.stage.data}' has no axis '{name}'; it has {known}")
+
+
+def _dimension_along(read: ReadOp, owner: AxesOp, axis: SSAValue) -> int | None:
+    """The one dimension that `axis` indexes, if it does so directly and stays inside it."""
+    dims = [dim for dim, index in enumerate(read.indices) if axis in index.variables]
+    if len(dims) != 1 or read.indices[dims[0]].variable is not axis:
+        return None
+    extent = owner.extents[list[SSAValue](owner.axes).index(axis)]
+    return dims[0] if extent <= shape_of(read.tensor.type)[dims[0]] else None
+
+
+def _pack_reads(
+    compute: ComputeOp, reads: Sequence[ReadOp], owner: AxesOp, axis: SSAValue, size: int
+) -> None:
+    compute.packed = UnitAttr()
+    reducing = compute.reduction.axes if compute.reduction and owner is compute else ()
+    packs: dict[tuple[SSAValue, Layout], SSAValue] = {}
+    for read in reads:
+        dim = _dimension_along(read, owner, axis)
+        assert dim is not None
+        layout = Layout(((dim, size),), streaming_order(read.indices, reducing))
+        if (read.tensor, layout) not in packs:
+            name = fresh_stage(f"{compute.stage.data}.pack", compute)
+            shape = layout.packed_shape(shape_of(read.tensor.type))
+            pack = PackOp(name, read.tensor, layout, shape)
+            packs[read.tensor, layout] = Builder.before(compute).value(pack)
+        read.retarget(packs[read.tensor, layout], map(tidy, layout.packed_indices(read.indices)))
+
+
+def _block_result(compute: ComputeOp, layout: Layout, outer: str, inner: str) -> ComputeOp:
+    ((dim, _),) = layout.blocks
+    names = [*compute.names[:dim], outer, *compute.names[dim + 1 :], inner]
+    axes = dict(zip(names, layout.packed_shape(compute.extents), strict=True))
+    builder, stage = Builder.before(compute), compute.stage.data
+    blocked = builder.insert(ComputeOp(stage, axes, [v.type for v in compute.yielded]))
+    blocked.packed = UnitAttr()
+    point = layout.plain_indices([Index.of(axis) for axis in blocked.axes])
+    _copy_body(compute, blocked, dict(zip(compute.axes, point, strict=True)))
+    unpacked = [
+        builder.value(UnpackOp(fresh_stage(f"{stage}.unpack", compute), r, layout, compute.extents))
+        for r in blocked.results
+    ]
+    replace(compute, unpacked)
+    return blocked
+
+
+def _block_reduction(old: ReduceOp, dim: int, size: int, outer: str, inner: str) -> None:
+    """The two axes stay side by side, which keeps the order of the reduction."""
+    axes = list(zip(old.names, old.extents, strict=True))
+    axes[dim : dim + 1] = [(outer, old.extents[dim] // size), (inner, size)]
+    new = Builder.before(old).insert(ReduceOp(dict(axes), old.initial, old.combiners))
+    point = [Index.of(axis) for axis in new.axes]
+    point[dim : dim + 2] = [point[dim] * size + point[dim + 1]]
+    running = dict(zip(old.running, new.running, strict=True))
+    _copy_body(old, new, {**dict(zip(old.axes, point, strict=True)), **running})
+    replace(old, new.results)
+
+
+def _copy_body(old: AxesOp, new: AxesOp, arguments: Mapping[Any, SSAValue | Index]) -> None:
+    builder = Builder(new.body.block, old.location)
+    builder.insert(YieldOp(copy_ops(body_of(old), old.yielded, builder, arguments)))

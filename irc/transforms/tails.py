@@ -1,0 +1,69 @@
+"""Giving vector and unrolled loops constant lengths, with a version of the code for each."""
+
+from __future__ import annotations
+
+from typing import TypeGuard
+
+from xdsl.ir import Operation, SSAValue
+
+from irc.analysis.loops import loops_around, only_child, owner_of, smallest
+from irc.analysis.polyhedra import Instance, values_of
+from irc.dialects.affine import ForOp, IfOp, LoopKind, TestOp
+from irc.dialects.building import Builder
+from irc.index import Index
+
+_MOST_VERSIONS = 4
+"""A loop with more lengths than this keeps its kind at full length, and is serial otherwise."""
+
+
+def specialize_tails(scope: Operation) -> None:
+    while (loop := next(filter(_is_ragged, scope.walk()), None)) is not None:
+        _specialize(loop)
+
+
+def _is_ragged(op: Operation) -> TypeGuard[ForOp]:
+    expanded = (LoopKind.VECTOR, LoopKind.UNROLLED)
+    return isinstance(op, ForOp) and op.kind in expanded and op.trip_count is None
+
+
+def _specialize(loop: ForOp) -> None:
+    if len(loop.lower) > 1:
+        loop.set_kind(LoopKind.SERIAL)
+        return
+    (start,) = loop.lower
+    lengths = smallest(bound - start for bound in loop.upper)
+    longest, *shorter = values_of(lengths, Instance(loop).domain) or [0]
+    if not shorter:
+        loop.set_bounds([start], [start + longest])
+        return
+    branch = _version(_region_to_copy(loop, lengths), [length - longest for length in lengths])
+    loop.set_bounds([start], [start + longest])
+    if len(shorter) >= _MOST_VERSIONS:
+        tail = list(branch.otherwise.walk())[list(branch.then.walk()).index(loop)]
+        assert isinstance(tail, ForOp)
+        tail.set_kind(LoopKind.SERIAL)
+
+
+def _region_to_copy(loop: ForOp, lengths: list[Index]) -> list[Operation]:
+    """All that runs once the length is known, so that a tile's loops are versioned together."""
+    owners = [owner_of(variable) for length in lengths for variable in length.variables]
+    around = loops_around(loop)
+    anchor = next((outer for outer in reversed(around) if outer in owners), None)
+    if anchor is None or any(owner not in around for owner in owners):
+        return [loop]
+    # Directly nested parallel loops share one set of tasks, and must stay directly nested.
+    while isinstance(inner := only_child(anchor), ForOp) and inner.kind is LoopKind.PARALLEL:
+        anchor = inner
+    return list(anchor.body.block.ops)
+
+
+def _version(ops: list[Operation], conditions: list[Index]) -> IfOp:
+    """Keeps `ops` for when no condition is negative, and makes a copy for the other case."""
+    builder = Builder.before(ops[0])
+    test = builder.value(TestOp(c for c in conditions if not c.is_constant), "whole")
+    branch = builder.insert(IfOp(test))
+    values: dict[SSAValue, SSAValue] = {}
+    for op in ops:
+        builder.inside(branch, 1).insert(op.clone(values))
+    builder.inside(branch, 0).move(ops)
+    return branch

@@ -1,0 +1,146 @@
+"""Turning vector loops into `irc_vector` ops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.dialects import arith
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from irc.analysis.loop_kinds import vector_nest
+from irc.analysis.loops import interval_of
+from irc.dialects import affine, vector
+from irc.dialects.affine import ForOp, LoopKind
+from irc.dialects.building import Builder, erase
+from irc.dialects.elements import shape_of, vector_of
+from irc.dialects.functions import is_strict
+from irc.dialects.indexed import AccessOp, IndexedOp, Lane
+from irc.dialects.scalars import predicate_of
+from irc.index import Index, linearize
+from irc.transforms.editing import remove_dead_ops
+
+_SWAPPED = {Lane.ROW: Lane.LANE, Lane.LANE: Lane.ROW}
+
+
+def lower_vector_loops(scope: Operation) -> None:
+    """Rewrites the vector loops that have a constant length. Others stay, and run serially."""
+    for loop in [op for op in scope.walk() if isinstance(op, ForOp)]:
+        if loop.kind is LoopKind.VECTOR and loop.parent is not None:
+            nest = vector_nest(loop)
+            if nest[0] is loop and all(member.trip_count for member in nest):
+                _Vectorizer(nest).run()
+    remove_dead_ops(scope)
+
+
+class _Vectorizer:
+    """Rebuilds a body once for all lanes. What is the same in every lane stays scalar."""
+
+    def __init__(self, nest: Sequence[ForOp]) -> None:
+        self.nest = nest
+        self.shape = [loop.trip_count or 0 for loop in nest]
+        lanes = list(Lane)[-len(nest) :]
+        self.lanes = {
+            loop.variable: loop.lower[0] + Index.of(lane)
+            for loop, lane in zip(nest, lanes, strict=True)
+        }
+        self.scalars: dict[SSAValue, SSAValue] = {}
+        self.vectors: dict[SSAValue, SSAValue] = {}
+        self.fuses = not is_strict(nest[0])
+        self.builder = Builder.before(nest[0])
+
+    def run(self) -> None:
+        self._copy_body(self.nest[-1])
+        erase(self.nest[0])
+
+    def _copy_body(self, loop: ForOp) -> None:
+        for op in loop.body.block.ops:
+            self.builder.location = op.location
+            if isinstance(op, ForOp):
+                self._copy_loop(op)
+            elif not any(value in self.vectors or value in self.lanes for value in op.operands):
+                self._copy_uniform(op)
+            elif isinstance(op, affine.WriteLike):
+                self._write(op)
+            else:
+                self.vectors[op.results[0]] = self._value(op)
+
+    def _copy_loop(self, loop: ForOp) -> None:
+        outside = self.builder
+        count, bounds = len(loop.lower), self._indices(loop)
+        copy = outside.insert(ForOp(loop.label, bounds[:count], bounds[count:], loop.kind))
+        self.scalars[loop.variable] = copy.variable
+        self.builder = outside.inside(copy)
+        self._copy_body(loop)
+        self.builder = outside
+
+    def _copy_uniform(self, op: Operation) -> None:
+        if isinstance(op, affine.AccumulateOp):
+            self._write(op)  # Every lane contributes, although they all contribute the same.
+        else:
+            self.builder.insert(op.clone(self.scalars))
+
+    def _indices(self, op: IndexedOp) -> list[Index]:
+        replacements: dict[Any, Any] = {**self.scalars, **self.lanes}
+        return [index.substitute(replacements) for index in op.indices]
+
+    def _vector(self, value: SSAValue) -> SSAValue:
+        if value in self.vectors:
+            return self.vectors[value]
+        if isinstance(value, BlockArgument) and value in self.lanes:
+            return self.builder.value(vector.IndexOp(self.lanes[value], self.shape))
+        return self.builder.value(vector.SplatOp(self.scalars.get(value, value), self.shape))
+
+    def _value(self, op: Operation) -> SSAValue:
+        match op:
+            case affine.LoadOp():
+                return self._load(op)
+            case affine.IndexOp():
+                return self.builder.value(vector.IndexOp(self._indices(op)[0], self.shape))
+            case affine.TestOp():
+                return self.builder.value(vector.TestOp(self._indices(op), self.shape))
+            case arith.AddfOp() if self._is_product(op.lhs):
+                return self._fma(op.lhs, self._vector(op.rhs))
+            case arith.AddfOp() if self._is_product(op.rhs):
+                return self._fma(op.rhs, self._vector(op.lhs))
+        arguments = [self._vector(value) for value in op.operands]
+        type = vector_of(op.results[0].type, self.shape)
+        return self.builder.value(vector.MapOp(op.name, arguments, type, predicate_of(op)))
+
+    def _is_product(self, value: SSAValue) -> bool:
+        return self.fuses and value in self.vectors and isinstance(value.owner, arith.MulfOp)
+
+    def _fma(self, product: SSAValue, addend: SSAValue) -> SSAValue:
+        assert isinstance(product.owner, arith.MulfOp)
+        a, b = map(self._vector, product.owner.operands)
+        return self.builder.value(vector.FmaOp(a, b, addend))
+
+    def _load(self, op: AccessOp) -> SSAValue:
+        """Memory that is contiguous down the rows is loaded the other way round, and transposed."""
+        indices = self._indices(op)
+        if len(self.nest) == 2:
+            position = linearize(op.indices, shape_of(op.source.type)).simplify(interval_of)
+            row_step, lane_step = (position.stride(loop.variable) for loop in self.nest)
+            if row_step == 1 and lane_step not in (0, 1):
+                swapped = [index.substitute(_SWAPPED) for index in indices]
+                load = vector.LoadOp(op.source, swapped, self.shape[::-1], op.fallback)
+                return self.builder.value(vector.TransposeOp(self.builder.value(load)))
+        return self.builder.value(vector.LoadOp(op.source, indices, self.shape, op.fallback))
+
+    def _write(self, op: affine.WriteLike) -> None:
+        indices, builder = self._indices(op), self.builder
+        if not isinstance(op, affine.AccumulateOp):
+            builder.insert(vector.StoreOp(self._vector(op.value), op.buffer, indices))
+            return
+        combiner = op.combiner.data
+        if self.lanes.keys().isdisjoint(op.variables):
+            total = builder.value(vector.ReduceOp(combiner, self._vector(op.value)))
+            builder.insert(affine.AccumulateOp(combiner, total, op.buffer, indices, unordered=True))
+            return
+        old = self._load(op)
+        if combiner == "addf" and self._is_product(op.value):
+            new = self._fma(op.value, old)
+        else:
+            operands = [old, self._vector(op.value)]
+            new = builder.value(vector.MapOp(f"arith.{combiner}", operands, old.type))
+        builder.insert(vector.StoreOp(new, op.buffer, indices))
