@@ -32,6 +32,10 @@ class Machine:
             features = ""
         return Machine(binding.get_process_triple(), binding.get_host_cpu_name(), features)
 
+    @property
+    def architecture(self) -> str:
+        return self.triple.partition("-")[0]
+
     def optimize(self, llvm: str) -> str:
         """The IR that `assembly` and `object` generate code from."""
         with self._module(llvm) as (_, module):
