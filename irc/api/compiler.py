@@ -28,7 +28,7 @@ def compile(
         source: IR text, the `Path` of a file of it, or a `ModuleOp`, which is left unchanged.
         target: `cpu`, or `reference` for the NumPy interpreter.
         entry: the function's name; by default `main`, or else the only public function.
-        schedule: steps to apply in place of the automatic scheduler's.
+        schedule: steps to apply first; the automatic scheduler does what they leave.
         threads: by default, as many as this process can run at once.
         numerics: `fast`, or `strict` to keep every rounding as it is written.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any, cast
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
@@ -60,9 +61,9 @@ def parse_pipeline(text: str) -> list[PassCall]:
 
 
 def _parse(source: SourceName) -> Tree[Token]:
-    parser = _parser().parse_interactive(source.text)
+    parser: Any = _parser().parse_interactive(source.text)
     try:
-        return parser.resume_parse()
+        return cast(Tree[Token], parser.resume_parse())
     except UnexpectedInput as error:
         at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         offset = len(source.text) if at_end else error.pos_in_stream or 0

@@ -9,7 +9,7 @@ The place is the comment's own line, or `@+N`, `@-N`, `@above`, `@below` or `@un
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from irc.errors import Diagnostic, Error, Position, SourceName
@@ -62,14 +62,17 @@ def _expectations(source: SourceName) -> Iterator[_Expectation]:
         if rest is None:
             raise Error(f"expected '{start[1]} @PLACE {{{{MESSAGE}}}}' to end the line", position)
         place, text = rest.groups()
-        if place in ("above", "below"):
-            line, step = number, 1 if place == "below" else -1
-            while line in starts:
-                line += step
-        else:
-            line = None if place == "unknown" else number + int(place or 0)
         pattern = _pattern(text, position) if start[3] else re.compile(re.escape(text))
-        yield _Expectation(start[2], line, text, pattern, position)
+        yield _Expectation(start[2], _line_at(place, number, starts), text, pattern, position)
+
+
+def _line_at(place: str | None, line: int, expecting: Container[int]) -> int | None:
+    """`above` and `below` pass over the lines that are `expecting` something themselves."""
+    if place not in ("above", "below"):
+        return None if place == "unknown" else line + int(place or 0)
+    while line in expecting:
+        line += 1 if place == "below" else -1
+    return line
 
 
 def _pattern(text: str, position: Position) -> re.Pattern[str]:

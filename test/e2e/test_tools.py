@@ -1,0 +1,191 @@
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import irc
+
+PROGRAM = """
+func.func @main(%x: tensor<3xTYPE>, %s: f32, %m: memref<2xf32>) -> (tensor<3xTYPE>, f32) {
+  %y = linalg.add ins(%x, %x : tensor<3xTYPE>, tensor<3xTYPE>) outs(%x : tensor<3xTYPE>)
+      -> tensor<3xTYPE>
+  %old = affine.load %m[1] : memref<2xf32>
+  %new = arith.addf %old, %s : f32
+  affine.store %new, %m[1] : memref<2xf32>
+  return %y, %old : tensor<3xTYPE>, f32
+}
+"""
+INPUTS = {"arg0": np.float32([1, 2, 3]), "arg1": 0.5, "arg2": np.float32([10, 20])}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("in.mlir").write_text(PROGRAM.replace("TYPE", "f32"))
+    Path("earlier").write_text("earlier")
+
+
+@pytest.fixture
+def tool(monkeypatch, capfd):
+    """Runs a command line in this process, and gives its status, output and errors."""
+
+    def run(line):
+        name, *flags = line.split()
+        monkeypatch.setattr(sys, "argv", [name, *flags])
+        try:
+            status = import_module(f"irc.tools.{name.removeprefix('irc-')}").main()
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capfd.readouterr()
+
+    return run
+
+
+def script(name):
+    return Path(sysconfig.get_path("scripts"), name)
+
+
+@pytest.mark.parametrize("name", ["irc-opt", "irc-run", "irc-translate"])
+def test_version_loads_no_compiler(name):
+    command = [sys.executable, "-X", "importtime", script(name), "--version"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert result.stdout == f"{name} {irc.__version__}\n" and "irc.errors" in result.stderr
+    assert not any(heavy in result.stderr for heavy in ("numpy", "xdsl", "lark", "llvmlite"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "irc-opt in.mlir --pass",
+        "irc-opt in.mlir --numerics=exact",
+        "irc-translate in.mlir",
+        "irc-translate in.mlir --to-llvm --to-asm",
+        "irc-run",
+        "irc-run in.mlir --threads=0",
+        "irc-run in.mlir --seed=-1",
+        "irc-run in.mlir --target=abacus",
+    ],
+)
+def test_wrong_flags_exit_2(tool, line):
+    status, _, errors = tool(line)
+    assert status == 2 and "usage:" in errors
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("irc-opt absent.mlir -o earlier", "absent.mlir"),
+        ("irc-opt . -o earlier", "directory"),
+        ("irc-opt earlier -o earlier", "earlier:1:1: error: "),
+        ("irc-opt in.mlir --pass-pipeline=irc-imprt -o earlier", "did you mean 'irc-import'?"),
+        ("irc-opt in.mlir -o absent/out.mlir", "cannot write 'absent/out.mlir'"),
+        ("irc-translate absent.mlir --to-llvm -o earlier", "absent.mlir"),
+        ("irc-translate in.mlir --to-llvm --entry=mian -o earlier", "did you mean 'main'?"),
+        ("irc-translate in.mlir --to-llvm --cpu=avx3 -o earlier", "avx3"),
+        ("irc-run in.mlir --inputs absent.npz --outputs earlier", "cannot read 'absent.npz'"),
+        ("irc-run in.mlir --inputs in.mlir --outputs earlier", "not an .npz file"),
+        ("irc-run in.mlir --outputs earlier --report absent/r.json", "cannot write"),
+        ("irc-run in.mlir --outputs earlier --report earlier", "both name"),
+    ],
+)
+def test_a_mistake_exits_1_and_leaves_the_output(tool, line, message):
+    status, _, errors = tool(line)
+    assert status == 1 and message in errors and "Traceback" not in errors
+    assert Path("earlier").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(("fault", "expected"), [(KeyboardInterrupt, 130), (KeyError, 70)])
+def test_an_interrupt_is_quiet_and_a_bug_is_owned(tool, monkeypatch, fault, expected):
+    def parse(*_):
+        raise fault
+
+    monkeypatch.setattr("irc.syntax.parser.parse", parse)
+    status, _, errors = tool("irc-opt in.mlir")
+    assert status == expected
+    assert "this is a bug in irc" in errors if fault is KeyError else errors == ""
+
+
+def test_a_closed_pipe_is_quiet():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        command = [script("irc-opt"), "in.mlir"]
+        result = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize("target", ["cpu", "reference"])
+def test_run_saves_results_and_written_arguments(tool, target):
+    np.savez("in.npz", **INPUTS, out0="passed over")
+    flags = f"--target {target} --inputs in.npz --outputs saved --check --report -"
+    status, report, summary = tool(f"irc-run in.mlir {flags}")
+    assert status == 0, summary
+    with np.load("saved") as saved:
+        arrays = {name: array.tolist() for name, array in saved.items()}
+    assert arrays == {"out0": [2, 4, 6], "out1": 20, "arg2": [10, 20.5]}
+    assert json.loads(report)["check"] == {"out0": 0, "out1": 0, "arg2": 0}
+    assert "out0: float32[3] = 2.0, 4.0, 6.0" in summary
+
+
+def test_bf16_survives_npz(tool):
+    from ml_dtypes import bfloat16
+
+    Path("in.mlir").write_text(PROGRAM.replace("TYPE", "bf16"))
+    np.savez("in.npz", **INPUTS | {"arg0": np.array([1, 2.5, -3], bfloat16)})
+    assert tool("irc-run in.mlir --inputs in.npz --outputs out.npz --check")[0] == 0
+    with np.load("out.npz") as saved:
+        assert saved["out0"].view(bfloat16).tolist() == [2, 5, -6]
+
+
+@pytest.mark.parametrize("type", ["f16", "f64", "i1", "i8", "i64"])
+def test_random_inputs_fit_each_type(tool, type):
+    Path("in.mlir").write_text(PROGRAM.replace("TYPE", type))
+    status, output, errors = tool("irc-run in.mlir --check")
+    assert status == 0 and "check: out0 matches" in output, errors
+
+
+def test_the_seed_decides_the_inputs(tool):
+    runs = [tool(f"irc-run in.mlir --target reference --seed {seed}") for seed in (1, 1, 2)]
+    first, again, other = (output.splitlines()[1:] for _, output, _ in runs)
+    assert first == again != other
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"arg2": None}, "has no array 'arg2'; it has arg0, arg1"),
+        ({"arg3": 1}, "has an array 'arg3'"),
+        ({"arg0": np.zeros(3)}, "expected float32 with shape (3,), got float64 with shape (3,)"),
+        ({"arg0": np.zeros((3, 1), np.float32)}, "got float32 with shape (3, 1)"),
+        ({"arg1": "text"}, "arg1 in 'in.npz'"),
+        ({"arg0": np.array([1, 2, None])}, "Object arrays cannot be loaded"),
+    ],
+)
+def test_mismatched_inputs_are_explained(tool, change, message):
+    np.savez("in.npz", **{k: v for k, v in (INPUTS | change).items() if v is not None})
+    status, _, errors = tool("irc-run in.mlir --target reference --inputs in.npz")
+    assert status == 1 and message in errors
+
+
+def test_damaged_inputs_are_explained(tool):
+    np.savez("in.npz", **INPUTS)
+    whole = Path("in.npz").read_bytes()
+    altered = whole.replace(INPUTS["arg0"].tobytes(), bytes(12))
+    for data, message in ((whole[:200], "not a zip file"), (altered, "Bad CRC")):
+        Path("in.npz").write_bytes(data)
+        status, _, errors = tool("irc-run in.mlir --target reference --inputs in.npz")
+        assert status == 1 and "cannot read 'in.npz'" in errors and message in errors
+
+
+def test_a_failed_check_exits_1(tool, monkeypatch):
+    wrong = [np.zeros(3, np.float32), np.float32(0)]
+    monkeypatch.setattr("irc.api.reference.run_function", lambda *_: wrong)
+    status, _, errors = tool("irc-run in.mlir --check --outputs earlier")
+    assert status == 1 and "out0 differs from the reference" in errors
+    assert Path("earlier").read_text() == "earlier"
