@@ -13,7 +13,7 @@ from irc.backends.signature import Parameter, Signature
 from irc.dialects.elements import Array
 from irc.errors import Error
 
-_OVERLAP_EFFORT = 1 << 20
+_OVERLAP_EFFORT: Any = 1 << 20
 """Candidates that NumPy may try when it looks for an element that two arrays share."""
 
 

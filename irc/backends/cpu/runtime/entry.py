@@ -136,7 +136,8 @@ def _slot(parameter: Parameter) -> _Slot:
 def _argument_slot(parameter: Parameter) -> _Slot:
     slot = _slot(parameter)
     slot.flags = _C_CONTIGUOUS | _ALIGNED | (_WRITEABLE if parameter.written else 0)
-    if not parameter.shape and not parameter.written:
+    # PyArray_ScalarAsCtype gives the value only for NumPy's own types, which bfloat16 is not.
+    if not parameter.shape and not parameter.written and parameter.dtype.isbuiltin == 1:
         slot.scalar_type = parameter.dtype.type
         if parameter.dtype.name in _NUMBER_TYPES:
             slot.number_type = _NUMBER_TYPES[parameter.dtype.name]

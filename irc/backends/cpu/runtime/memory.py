@@ -29,7 +29,7 @@ where NumPy's own big arrays begin: a store just ahead of a load, modulo 4 kB, d
 
 
 class Recycler:
-    """The latest blocks of one result or workspace. `entry.ll` reuses one that only `kept` holds."""
+    """A result's or workspace's latest blocks. `entry.ll` reuses one that only `kept` holds."""
 
     def __init__(self, size: int) -> None:
         self.size = size
