@@ -102,6 +102,9 @@ class Index:
             # (x // a + r) // c = (x + r*a) // (a*c)
             inner = atom.dividend + rest.constant * atom.divisor
             return whole + inner // (atom.divisor * divisor)
+        if isinstance(atom, Mod) and rest == Index.of(atom) and atom.divisor % divisor == 0:
+            # (x % (a*c)) // c = (x // c) % a
+            return whole + (atom.dividend // divisor) % (atom.divisor // divisor)
         return whole + Index({FloorDiv(rest, divisor): 1})
 
     def __mod__(self, divisor: int) -> Index:
@@ -207,7 +210,7 @@ class Index:
             return self
         result = self._map_atoms(simplified)
         # c * (x // c) + x % c = x, which shows once remainders are written as differences.
-        merged = result._map_atoms(_without_mod)
+        merged = result._map_atoms(_without_mod)._map_atoms(simplified)
         return merged if merged._divisions() < result._divisions() else result
 
     def _map_atoms(self, function: Callable[[Any], Index]) -> Index:

@@ -27,7 +27,15 @@ from irc.dialects.scalars import SCALAR_OPS
 from irc.errors import note
 from irc.limits import MAX_UNROLLED_OPS, MAX_VECTOR_ELEMENTS
 
-_LANEWISE = (LoadOp, StoreOp, AccumulateOp, IndexOp, TestOp, arith.ConstantOp, *SCALAR_OPS.values())
+_LANEWISE: tuple[type[Operation], ...] = (
+    LoadOp,
+    StoreOp,
+    AccumulateOp,
+    IndexOp,
+    TestOp,
+    arith.ConstantOp,
+    *SCALAR_OPS.values(),
+)
 
 
 def check_kind(loop: ForOp, kind: LoopKind) -> None:

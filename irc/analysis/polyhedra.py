@@ -13,7 +13,7 @@ from irc.analysis.loops import ancestors, is_defined_in
 from irc.dialects.affine import ForOp, IfOp, TestOp
 from irc.dialects.indexed import IndexedOp, Lane
 from irc.dialects.tensor import AxesOp
-from irc.index import Division, Index, Mod
+from irc.index import Division, Index, Mod, Variable
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,9 @@ class Instance:
     scope: Operation | None = None
     tag: str = ""
 
-    def __call__(self, index: Any) -> Index:
+    def __call__(self, expression: Index | Variable) -> Index:
         """An expression or a variable, as this instance sees it."""
-        index, scope = Index.of(index), self.scope
+        index, scope = Index.of(expression), self.scope
         if scope is None:
             return index
         own = (v for v in index.variables if isinstance(v, Lane) or is_defined_in(v, scope))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, inf, prod
-from typing import Any
+from typing import Any, NamedTuple
 
 from xdsl.ir import Operation
 
@@ -21,6 +21,13 @@ from irc.dialects.tensor import ComputeOp, ReadOp
 from irc.index import Division, FloorDiv, Index, Interval, linearize
 
 Extents = Mapping[str, int]
+
+
+class Footprint(NamedTuple):
+    bytes: float
+    """In whole cache lines."""
+    runs: float
+    """The number of contiguous pieces."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +67,9 @@ class Operand:
     def bytes(self) -> int:
         return prod(self.shape) * self.item_bytes
 
-    def footprint(self, extents: Extents, line_bytes: int) -> float:
-        """The bytes of the cache lines that a box of iterations touches."""
-        run, rows, contiguous = float(self.item_bytes), 1.0, True
+    def footprint(self, extents: Extents, line_bytes: int) -> Footprint:
+        """What a box of iterations touches."""
+        run, runs, contiguous = float(self.item_bytes), 1.0, True
         for size, rates in zip(reversed(self.shape), reversed(self._rates), strict=True):
             reach, points = 1.0, 1
             for axis, rate in rates:
@@ -72,8 +79,8 @@ class Operand:
                 run *= min(size, int(reach))
                 contiguous = reach >= size
             else:
-                rows *= min(size, int(reach), points)
-        return rows * ceil(run / line_bytes) * line_bytes
+                runs *= min(size, int(reach), points)
+        return Footprint(runs * ceil(run / line_bytes) * line_bytes, runs)
 
     @cached_property
     def _rates(self) -> list[list[tuple[str, float]]]:

@@ -25,7 +25,11 @@ class Recorder:
         step = Step(primitive, stage, *arguments)
         try:
             apply_step(self.function, step)
-        except Error:
+        except Error as e:
+            import os
+
+            if os.environ.get("DBG"):
+                print("REFUSED", e)
             return False
         self.log.append(step)
         return True

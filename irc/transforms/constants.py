@@ -22,7 +22,7 @@ from irc.transforms.editing import remove_dead_ops
 from irc.transforms.fusion import is_rearrangement
 
 _MOST_STEPS = 1 << 26
-"""The points of a computation's axes. Larger ones are left to the compiled code, which is faster."""
+"""The points of a computation's axes. Compiled code is the faster way to run more."""
 
 
 def fold_constants(scope: Operation) -> None:

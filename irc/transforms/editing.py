@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import count
+from typing import Any
 
 from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
@@ -86,7 +87,7 @@ def copy_ops(
     ops: Iterable[Operation],
     results: Sequence[SSAValue],
     builder: Builder,
-    replacements: Mapping[SSAValue, SSAValue | Index],
+    replacements: Mapping[Any, SSAValue | Index],
 ) -> list[SSAValue]:
     """Clones `ops` with `replacements` made, and gives what `results` have become."""
     stand_ins = {

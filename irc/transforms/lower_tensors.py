@@ -128,7 +128,7 @@ class _ComputeLowering:
         self._define(init, reduction.initial, totals, {}, checks=False)
         builder, axes = self._nest(self.name, reduction)
         point = [axes[axis] for axis in self.compute.axes]
-        running = {
+        running: dict[SSAValue, SSAValue] = {
             argument: builder.value(LoadOp(total, point))
             for argument, total in zip(reduction.running, totals, strict=False)
         }

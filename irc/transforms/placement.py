@@ -63,12 +63,8 @@ class _Move:
         hoisted = [] if self.is_producer else self._definitions(self.stage)
 
         Builder.before(self.host).move(op for op in self.between if op in hoisted)
-        self.stage.detach()
-        body = self.loop.body.block
-        if self.is_producer:
-            self._first_user_point().insert(self.stage)
-        else:
-            body.add_op(self.stage)
+        at_end = Builder(self.loop.body.block, self.loop.location)
+        (self._first_user_point() if self.is_producer else at_end).move([self.stage])
         for inner, span in spans.items():
             inner.set_bounds([0], span.lengths)
             start = Builder.at_start(inner.body.block, inner.location)

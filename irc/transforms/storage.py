@@ -13,6 +13,7 @@ from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.dependences import carried_by
 from irc.analysis.footprints import Span, footprint
 from irc.analysis.loops import (
+    ancestors,
     is_defined_in,
     is_inside,
     loops_around,
@@ -169,7 +170,7 @@ def _cacheable(buffer: SSAValue, loop: ForOp) -> list[AccessOp]:
 
 
 def _child_holding(loop: ForOp, op: Operation) -> Operation:
-    return next(child for child in loop.body.block.ops if is_inside(op, child))
+    return next(outer for outer in (op, *ancestors(op)) if outer.parent_op() is loop)
 
 
 def _fills(child: Operation, access: AccessOp, box: Sequence[Span]) -> bool:
@@ -180,14 +181,13 @@ def _fills(child: Operation, access: AccessOp, box: Sequence[Span]) -> bool:
     innermost = loops[-1] if loops else child
     if access.parent_op() is not innermost or len(accesses_in(child, root_of(access.source))) > 1:
         return False
-    if len(loops) != len(box):
-        return False
-    return all(
-        loop.lower == (Index.of(0),)
-        and set(loop.upper) <= set(span.lengths)
-        and tidy(index - span.start) == Index.of(loop.variable)
-        for loop, index, span in zip(loops, access.indices, box, strict=True)
-    )
+    offsets = [tidy(index - span.start) for index, span in zip(access.indices, box, strict=True)]
+    sweeps = {Index.of(loop.variable): loop for loop in loops if loop.lower == (Index.of(0),)}
+    for offset, span in zip(offsets, box, strict=True):
+        loop = sweeps.pop(offset, None)
+        if span.size != 1 and (loop is None or not set(loop.upper) <= set(span.lengths)):
+            return False
+    return all(loop.trip_count or Index.of(loop.variable) in offsets for loop in loops)
 
 
 def _dimension_names(access: AccessOp) -> list[str]:

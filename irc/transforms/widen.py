@@ -14,7 +14,7 @@ from irc.transforms.editing import body_of, copy_ops, remove_dead_ops
 
 
 def widen_accumulators(old: ReduceOp) -> None:
-    """Rounds each f16 or bf16 sum or product once, at its end. Strict functions stay as they are."""
+    """Rounds each f16 or bf16 sum or product once, at its end. Strict functions do not change."""
     narrow = [
         combiner_rounds(combiner) and type in (f16, bf16)
         for combiner, type in zip(old.combiners, old.result_types, strict=False)

@@ -16,18 +16,25 @@ from itertools import product
 from math import ceil, prod
 
 from irc.schedule.cpu.tiles import Tile
-from irc.schedule.nests import Extents, Nest, Operand
+from irc.schedule.nests import Extents, Footprint, Nest, Operand
 from irc.targets.cpu import Cpu
 
 FORK_CYCLES = 4000
 """What it costs to start a parallel loop and wait for its end."""
 
 _TASK_CYCLES = 100
+_SLICE_CYCLES = 12
+"""To store one register of a tile after a slice, and load it for the next."""
 _COPY_BYTES_PER_CYCLE = 10
-_USABLE = 0.65
+_RESTART_BYTES = 256
+"""Finding the start of a contiguous piece in memory takes as long as moving this much."""
+_USABLE = 0.7
 """The share of a cache that a loop can count on."""
-_EXPOSED_L2, _EXPOSED_MEMORY = 0.15, 0.6
+_EXPOSED_L2 = 0.08
+EXPOSED_MEMORY = 0.35
 """The shares of the time for transfers that arithmetic does not hide."""
+_HIDDEN_L2 = 0.7
+"""Transfers from L2 that take more than this share of the arithmetic's time are not hidden."""
 _PARTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
 
 Loop = tuple[str, int]
@@ -55,17 +62,14 @@ class Plan:
 
 
 def plan_blocks(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> Plan:
-    """Improves the block, the loop order and the slice in turn, until none helps."""
-    model = _Model(nest, tile, cpu)
+    """Blocks and slices pay only together, so the descent starts both with and without slices."""
+    model, extent = _Model(nest, tile, cpu), nest.extents[nest.reducing[0]]
     order = model.orders[0]
-    start = Blocking(tile, model.trips, order, order, nest.extents[nest.reducing[0]], threads)
-    best = model.plan(start)
-    while True:
-        before = best
-        for alternatives in (model.with_blocks, model.with_orders, model.with_slices):
-            best = min([best, *map(model.plan, alternatives(best.blocking))], key=_cycles)
-        if best is before:
-            return min(best, model.plan(replace(start, threads=1)), key=_cycles)
+    start = Blocking(tile, model.trips, order, order, extent, threads)
+    plans = [model.descend(start), model.plan(replace(start, threads=1))]
+    if model.overflows:
+        plans.append(model.descend(replace(start, slice=ceil(extent / 8))))
+    return min(plans, key=_cycles)
 
 
 def _cycles(plan: Plan) -> float:
@@ -86,7 +90,23 @@ class _Model:
             (*self.batches, *self.columns, *self.rows),
             (*self.batches, *self.rows, *self.columns),
         ]
-        self._footprints: dict[tuple[int, ...], list[float]] = {}
+        self._footprints: dict[tuple[int, ...], list[Footprint]] = {}
+
+    @property
+    def overflows(self) -> bool:
+        """Whether the data of one tile's whole reduction takes up much of the L2 cache."""
+        reduced = {axis: self.nest.extents[axis] for axis in self.nest.reducing}
+        parts = self._footprint({**self.tile.sizes, **reduced})
+        return sum(part.bytes for part in parts) > self.cpu.l2_bytes / 8
+
+    def descend(self, start: Blocking) -> Plan:
+        """Improves the block, the order of the loops and the slice in turn, until none helps."""
+        best, before = self.plan(start), None
+        while best is not before:
+            before = best
+            for alternatives in (self.with_blocks, self.with_orders, self.with_slices):
+                best = min([best, *map(self.plan, alternatives(best.blocking))], key=_cycles)
+        return best
 
     # Alternatives
 
@@ -129,15 +149,17 @@ class _Model:
         ]
         loops = [*in_block, (first, nest.extents[first]), *self._share(block, counts, threads)]
 
-        near = self._traffic(loops, cpu.l1_bytes) / cpu.l2_bandwidth
-        far = self._traffic(loops, cpu.l2_bytes) / cpu.memory_bandwidth
-        respills = (slices - 1) * nest.size(nest.parallel) / cpu.lanes(nest.item_bytes) * 3
-        shared = self.tile.cycles + respills + tasks * _TASK_CYCLES
-        alone = FORK_CYCLES * (threads > 1) + _EXPOSED_L2 * near + _EXPOSED_MEMORY * far
+        near = self._traffic(loops, cpu.l1_bytes, 0) / cpu.l2_bandwidth
+        far = self._traffic(loops, cpu.l2_bytes, _RESTART_BYTES) / cpu.memory_bandwidth
+        registers = nest.size(nest.parallel) / cpu.lanes(nest.item_bytes)
+        shared = self.tile.cycles + (slices > 1) * slices * registers * _SLICE_CYCLES
+        shared += tasks * _TASK_CYCLES
+        alone = FORK_CYCLES * (threads > 1) + _EXPOSED_L2 * near + EXPOSED_MEMORY * far
+        alone += max(0, near - _HIDDEN_L2 * self.tile.cycles / threads)
 
         in_blocks = []
         for read, size in zip(nest.reads, self._footprint(dict(in_block)), strict=False):
-            local = size * tasks * slices / _COPY_BYTES_PER_CYCLE
+            local = size.bytes * tasks * slices / _COPY_BYTES_PER_CYCLE
             whole = read.bytes * (1 / _COPY_BYTES_PER_CYCLE + 1 / cpu.memory_bandwidth)
             whole += FORK_CYCLES * threads
             in_blocks.append(read.produced and local <= whole)
@@ -159,32 +181,32 @@ class _Model:
             left /= count / own
         return loops[::-1]
 
-    def _traffic(self, loops: Sequence[Loop], capacity: int) -> float:
-        """The bytes that enter a cache.
+    def _traffic(self, loops: Sequence[Loop], capacity: int, restart: int) -> float:
+        """The bytes that enter a cache, and `restart` more for each contiguous piece.
 
         While one iteration of a loop fits, the next finds its data still there, so the whole loop
         loads each line once. Each loop further out loads everything again.
         """
         extents, repeats = dict(self.tile.sizes), 1.0
-        loaded, fits = sum(self._footprint(extents)), True
+        loaded, fits = self._footprint(extents), True
         for axis, extent in loops:
             previous = extents.get(axis, 1)
             if extent <= previous:
                 continue
             extents[axis] = extent
-            fits = fits and loaded <= _USABLE * capacity
+            fits = fits and sum(part.bytes for part in loaded) <= _USABLE * capacity
             if fits:
-                loaded = sum(self._footprint(extents))
+                loaded = self._footprint(extents)
             else:
                 repeats *= extent / previous
-        return loaded * repeats
+        return repeats * sum(part.bytes + restart * part.runs for part in loaded)
 
     def _spill(self, block: Extents) -> float:
         """The cycles lost if a block of results leaves the cache before it is rearranged."""
-        size = sum(self._footprint(block)[len(self.nest.reads) :])
+        size = sum(part.bytes for part in self._footprint(block)[len(self.nest.reads) :])
         return 2 * max(0, size - self.cpu.l2_bytes / 4) / self.cpu.memory_bandwidth
 
-    def _footprint(self, extents: Extents) -> list[float]:
+    def _footprint(self, extents: Extents) -> list[Footprint]:
         key = tuple(extents.get(axis, 1) for axis in self.nest.extents)
         if key not in self._footprints:
             operands: Sequence[Operand] = self.nest.operands

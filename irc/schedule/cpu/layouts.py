@@ -16,7 +16,7 @@ from irc.targets.cpu import Cpu
 from irc.transforms.editing import split_names
 from irc.transforms.layouts import streaming_order
 
-_TRANSPOSE_CYCLES = 6
+_TRANSPOSE_CYCLES = 8
 """For each register's worth of elements that changes its innermost axis."""
 
 

@@ -13,6 +13,7 @@ from irc.targets.cpu import Cpu
 _VECTORS_PER_STEP = 4
 _LONGEST_WHOLE_ROW = 8
 """In registers. A row up to this long is one vector, whose guards are then known masks."""
+_LONG_AXIS = 512
 _TASKS_PER_THREAD = 8
 
 
@@ -56,7 +57,7 @@ def parallelize_outer(recorder: Recorder, name: str, loops: dict[str, int], thre
 
 
 def _cycles(nest: Nest, cpu: Cpu) -> float:
-    moved = sum(operand.footprint(nest.extents, cpu.line_bytes) for operand in nest.operands)
+    moved = sum(operand.footprint(nest.extents, cpu.line_bytes).bytes for operand in nest.operands)
     arithmetic = nest.size() * nest.operations / cpu.lanes(nest.item_bytes)
     return max(2 * moved / cpu.l2_bandwidth, arithmetic)
 
@@ -83,10 +84,10 @@ def _traversal(nest: Nest, across: str | None) -> Sequence[str]:
 
 
 def _merge_inner_axes(recorder: Recorder, name: str) -> Nest | None:
-    """Merges the innermost axes for as long as every operand runs straight through them."""
+    """Lengthens a short innermost axis, for as long as every operand runs straight through."""
     while (nest := nest_of_stage(recorder.stage(name))) and not nest.reducing:
         axes = list(nest.extents)
-        if len(axes) < 2 or not can_merge(nest, *axes[-2:]):
+        if len(axes) < 2 or nest.extents[axes[-1]] >= _LONG_AXIS or not can_merge(nest, *axes[-2:]):
             break
         if not recorder.attempt("merge", name, *axes[-2:]):
             break

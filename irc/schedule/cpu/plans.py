@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from math import ceil, inf
 
-from irc.schedule.cpu.blocks import Plan, plan_blocks
+from irc.schedule.cpu.blocks import EXPOSED_MEMORY, Plan, plan_blocks
 from irc.schedule.cpu.tiles import register_tiles, vector_load_cost, widths
 from irc.schedule.nests import Nest
 from irc.targets.cpu import Cpu
@@ -48,7 +48,8 @@ def _plan_lanes(nest: Nest, cpu: Cpu, threads: int) -> LanePlan | None:
     loads = sum(vector_load_cost(r, axis, lanes, cpu) if axis in r.steps else 1 for r in nest.reads)
     each = max(loads / cpu.load_ports, cpu.fma_latency / ceil(width / lanes))
     steps = nest.size(nest.reducing) / extent * ceil(extent / lanes)
-    row = sum(r.footprint({a: nest.extents[a] for a in nest.reducing}, 64) for r in nest.reads)
+    reduced = {axis: nest.extents[axis] for axis in nest.reducing}
+    row = sum(read.footprint(reduced, cpu.line_bytes).bytes for read in nest.reads)
     cycles = results * (steps * each + _TOTAL_CYCLES + row / cpu.l2_bandwidth / 2)
-    cycles += 0.6 * sum(read.bytes for read in nest.reads) / cpu.memory_bandwidth
+    cycles += EXPOSED_MEMORY * sum(read.bytes for read in nest.reads) / cpu.memory_bandwidth
     return LanePlan(axis, width, cycles / min(threads, results))

@@ -132,8 +132,9 @@ class _TiledReduction:
         recorder.attempt("vectorize", name, vector)
         for row in rows:
             recorder.attempt("unroll", name, row)
+        # LLVM keeps what unrolled steps share in registers, and a large tile leaves none spare.
         updates = ceil(prod(self.tile.sizes.values()) / self.cpu.lanes(nest.item_bytes))
-        for loop in reversed(self.steps):
+        for loop in reversed(self.steps if updates <= self.cpu.registers // 4 else []):
             updates *= nest.extents.get(loop, self.plan.blocking.slice)
             if updates > _MOST_UNROLLED_STEPS:
                 break

@@ -13,6 +13,10 @@ from irc.targets.cpu import Cpu
 _MOST_VECTORS = 4
 _TILE_OVERHEAD = 20
 """Cycles to enter and leave the reduction's loops."""
+_LOAD_DRAG = 0.3
+"""Cycles for each load, even where arithmetic is the limit."""
+_JUMP_COST = 4
+"""The extra load slots for a register whose address is too far from the last to be prefetched."""
 _PAGE = 4096
 """Addresses this far apart share a set of the L1 cache."""
 
@@ -40,11 +44,14 @@ def register_tiles(nest: Nest, cpu: Cpu) -> Iterator[Tile]:
     for vector in nest.parallel:
         if any(write.steps.get(vector) != 1 for write in nest.writes):
             continue
-        panels = {read.period(vector) for read in nest.reads if read.steps.get(vector) == 1}
-        options = widths(nest.extents[vector], cpu.lanes(nest.item_bytes))
-        if panel := min(filter(None, panels), default=None):
-            whole = min(panel, nest.extents[vector])
-            options = [width for width in options if width == whole or panel % width == 0]
+        extent = nest.extents[vector]
+        options = widths(extent, cpu.lanes(nest.item_bytes))
+        # A layout that was cut into panels or blocks was cut for a tile of that width.
+        panels = [read.period(vector) for read in nest.reads if read.steps.get(vector) == 1]
+        blocks = [extent for write in nest.writes if write.produced]
+        if (made_for := min([*filter(None, panels), *blocks], default=None)) is not None:
+            whole = min(made_for, extent)
+            options = [whole] if whole <= options[-1] else [w for w in options if whole % w == 0]
         for width in options:
             shapes = _shapes(nest, vector, width, cpu)
             yield min((Tile(s, _cycles(nest, s, cpu)) for s in shapes), key=lambda t: t.cycles)
@@ -91,7 +98,11 @@ def _step(nest: Nest, shape: Extents, cpu: Cpu) -> tuple[float, int]:
     loads = 0.0
     for read in nest.reads:
         count = prod(shape[axis] for axis in rows if axis in read.steps)
-        each = vectors * vector_load_cost(read, vector, lanes, cpu) if vector in read.steps else 1
+        each = 1.0
+        if vector in read.steps:
+            each = vectors * vector_load_cost(read, vector, lanes, cpu)
+            jump = abs(read.steps.get(nest.reducing[-1], 0))
+            each += vectors * _JUMP_COST * (jump > _MOST_VECTORS * lanes)
         loads += count * each * _conflicts(read, shape, cpu)
     arithmetic = accumulators * nest.operations
     bound = max(
@@ -100,8 +111,7 @@ def _step(nest: Nest, shape: Extents, cpu: Cpu) -> tuple[float, int]:
         (arithmetic + loads + 2) / cpu.issue_width,
         cpu.fma_latency,
     )
-    # A loop that is close to a second limit runs a little under its first.
-    return bound + 0.15 * loads + 0.2, accumulators
+    return bound + _LOAD_DRAG * loads + 0.2, accumulators
 
 
 def vector_load_cost(read: Operand, vector: str, lanes: int, cpu: Cpu) -> float:

@@ -17,11 +17,13 @@ _INSTRUCTIONS = {
     "addf": "fadd", "subf": "fsub", "mulf": "fmul", "divf": "fdiv",
     "addi": "add", "subi": "sub", "muli": "mul", "andi": "and", "ori": "or", "xori": "xor",
 }  # fmt: skip
+_SAME_NAME = (
+    "ceil", "copysign", "ctpop", "floor", "fma", "fmuladd", "round", "roundeven", "sqrt", "trunc",
+)  # fmt: skip
 _INTRINSICS = {
     "maximumf": "maximum", "minimumf": "minimum",
     "maxsi": "smax", "minsi": "smin", "maxui": "umax", "minui": "umin", "absf": "fabs",
-    **{name: name for name in ["ceil", "copysign", "ctpop", "floor", "fma", "fmuladd", "round", "roundeven"]},
-    "sqrt": "sqrt", "trunc": "trunc",
+    **{name: name for name in _SAME_NAME},
 }  # fmt: skip
 _FLAGGED_INTRINSICS = {"absi": "abs", "ctlz": "ctlz", "cttz": "cttz"}
 _CASTS = {

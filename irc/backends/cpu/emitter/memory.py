@@ -89,8 +89,8 @@ class Memory:
             # Two loads that overlap by one element, so that neither passes the last lane.
             address = self._address(first)
             second = f.offset(address, count - 1, _stored(place.element).element)
-            halves = (self._read(place, start, count) for start in (address, second))
-            return f.shuffle(*halves, (2 * n + (2 * n >= count) for n in range(count)))
+            low, high = (self._read(place, start, count) for start in (address, second))
+            return f.shuffle(low, high, (2 * n + (2 * n >= count) for n in range(count)))
         return f.gather([self.load(place.at({Lane.LANE: lane})) for lane in lanes])
 
     def store_lanes(self, value: Value, place: Place, lanes: range) -> None:
