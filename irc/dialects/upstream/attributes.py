@@ -6,7 +6,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from xdsl.dialects.builtin import ArrayAttr, BuiltinAttribute, DenseArrayBase, IntegerType, i64
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    BuiltinAttribute,
+    DenseArrayBase,
+    IntegerAttr,
+    IntegerType,
+    i64,
+)
 from xdsl.ir import Attribute, Data, TypeAttribute
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
@@ -45,6 +52,10 @@ def case_of(attribute: Attribute | None, enum: str) -> str | None:
 
 def dense_array(values: Iterable[int], type: IntegerType = i64) -> Attribute:
     return DenseArrayBase.from_list(type, list(values))
+
+
+def integer_list(values: Iterable[int]) -> Attribute:
+    return ArrayAttr(IntegerAttr(value, i64) for value in values)
 
 
 def integers_of(attribute: Any) -> tuple[int, ...]:

@@ -189,7 +189,7 @@ def define(
         properties += f" {SEGMENTS}:array32"
     named = {field.name: field for field in _fields(properties)}
     definition = Definition(operand_fields, _fields(results), named, regions, terminator, check)
-    members = {"name": name, "definition": definition, "traits": OpTraits(frozenset(traits))}
+    members = {"name": name, "definition": definition, "traits": OpTraits(lambda: tuple(traits))}
     return type(name, (UpstreamOp,), members)
 
 

@@ -1,0 +1,1 @@
+"""Text: the parser and the printer of IR, and pipeline strings."""
