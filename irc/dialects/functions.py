@@ -7,6 +7,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from irc.dialects.building import error_at
+from irc.dialects.scalars import combiner_rounds
+from irc.dialects.tensor import ReduceOp
 from irc.errors import Error, suggestion
 
 NUMERICS = ("fast", "strict")
@@ -47,3 +49,9 @@ def is_strict(op: Operation | None) -> bool:
     while op is not None and not isinstance(op, FuncOp):
         op = op.parent_op()
     return op is not None and op.attributes.get(_NUMERICS_KEY) == StringAttr("strict")
+
+
+def is_unordered(reduction: ReduceOp) -> bool:
+    """Whether a reduction may combine its terms in any order."""
+    rounds = any(map(combiner_rounds, reduction.combiners))
+    return bool(reduction.combiners) and not (rounds and is_strict(reduction))

@@ -9,7 +9,7 @@ from irc.schedule.schedule import Step
 
 def channel_steps(compute: ComputeOp, block: int) -> list[Step]:
     """Nothing for a computation that is packed already, or that has no two operands to multiply."""
-    nest = nest_of_reduction(compute, strict=True)
+    nest = nest_of_reduction(compute)
     if nest is None or compute.packed is not None or len(nest.reads) < 2:
         return []
     images = [read for read in nest.reads if any(len(index.terms) > 1 for index in read.indices)]

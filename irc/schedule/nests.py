@@ -14,9 +14,10 @@ from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.loops import most_trips, perfect_nest
 from irc.dialects.affine import AccumulateOp, StageOp
 from irc.dialects.elements import constant_of, dtype_of, shape_of
+from irc.dialects.functions import is_unordered
 from irc.dialects.indexed import AccessOp
 from irc.dialects.layout import Layout
-from irc.dialects.scalars import SCALAR_OPS, combiner_rounds
+from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.tensor import ComputeOp, ReadOp
 from irc.index import Division, FloorDiv, Index, Interval, linearize
 
@@ -150,7 +151,7 @@ def nest_of_stage(stage: StageOp) -> Nest | None:
     )
 
 
-def nest_of_reduction(compute: ComputeOp, strict: bool) -> Nest | None:
+def nest_of_reduction(compute: ComputeOp) -> Nest | None:
     """The record of the nest that a computation's reduction will be lowered to."""
     reduction = compute.reduction
     if reduction is None or 0 in (*compute.extents, *reduction.extents):
@@ -170,7 +171,7 @@ def nest_of_reduction(compute: ComputeOp, strict: bool) -> Nest | None:
             Operand(compute.extents, dtype_of(t).itemsize, point) for t in reduction.result_types
         ),
         _operations(reduction, combiners),
-        unordered=len(combiners) == 1 and not (strict and combiner_rounds(combiners[0])),
+        unordered=len(combiners) == 1 and is_unordered(reduction),
     )
 
 

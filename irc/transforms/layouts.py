@@ -13,6 +13,7 @@ from irc.analysis.bounds import is_static
 from irc.analysis.loops import tidy
 from irc.dialects.building import Builder, error_at, replace
 from irc.dialects.elements import element_of, scalar_attribute, shape_of
+from irc.dialects.functions import is_unordered
 from irc.dialects.layout import Layout, LayoutOp, PackOp, UnpackOp
 from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp, ReduceOp, YieldOp
 from irc.index import Index
@@ -147,12 +148,15 @@ def _block_result(compute: ComputeOp, layout: Layout, outer: str, inner: str) ->
 
 
 def _block_reduction(old: ReduceOp, dim: int, size: int, outer: str, inner: str) -> None:
-    """The two axes stay side by side, which keeps the order of the reduction."""
+    """The position in the block goes innermost, if the order of the reduction is free."""
     axes = list(zip(old.names, old.extents, strict=True))
-    axes[dim : dim + 1] = [(outer, old.extents[dim] // size), (inner, size)]
+    axes[dim] = (outer, old.extents[dim] // size)
+    at = len(axes) if is_unordered(old) else dim + 1
+    axes.insert(at, (inner, size))
     new = Builder.before(old).insert(ReduceOp(dict(axes), old.initial, old.combiners))
     point = [Index.of(axis) for axis in new.axes]
-    point[dim : dim + 2] = [point[dim] * size + point[dim + 1]]
+    within = point.pop(at)
+    point[dim] = point[dim] * size + within
     running = dict(zip(old.running, new.running, strict=True))
     _copy_body(old, new, {**dict(zip(old.axes, point, strict=True)), **running})
     replace(old, new.results)

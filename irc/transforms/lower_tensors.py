@@ -22,9 +22,8 @@ from irc.dialects.affine import (
 )
 from irc.dialects.building import Builder, replace
 from irc.dialects.elements import ELEMENT_TYPES, element_of, shape_of
-from irc.dialects.functions import is_strict
+from irc.dialects.functions import is_unordered
 from irc.dialects.layout import LayoutOp
-from irc.dialects.scalars import combiner_rounds
 from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, ReshapeOp
 from irc.index import Index
 from irc.transforms.editing import body_of, build_nest, copy_ops, fresh_stage
@@ -139,8 +138,7 @@ class _ComputeLowering:
             if not reduction.combiners:
                 builder.insert(StoreOp(term, total, point))
                 continue
-            combiner = reduction.combiners[number]
-            unordered = not (combiner_rounds(combiner) and is_strict(self.compute))
+            combiner, unordered = reduction.combiners[number], is_unordered(reduction)
             builder.insert(AccumulateOp(combiner, term, total, point, unordered))
 
     def _needed_for(

@@ -23,11 +23,12 @@ FORK_CYCLES = 4000
 """What it costs to start a parallel loop and wait for its end."""
 
 _TASK_CYCLES = 100
-_SLICE_CYCLES = 12
+_SLICE_CYCLES = 5
 """To store one register of a tile after a slice, and load it for the next."""
 _COPY_BYTES_PER_CYCLE = 10
-_RESTART_BYTES = 256
-"""Finding the start of a contiguous piece in memory takes as long as moving this much."""
+_RESTART_L2 = 3
+_RESTART_MEMORY = 20
+"""Cycles lost at the start of each contiguous piece, which no prefetcher sees coming."""
 _USABLE = 0.7
 """The share of a cache that a loop can count on."""
 _EXPOSED_L2 = 0.08
@@ -149,13 +150,15 @@ class _Model:
         ]
         loops = [*in_block, (first, nest.extents[first]), *self._share(block, counts, threads)]
 
-        near = self._traffic(loops, cpu.l1_bytes, 0) / cpu.l2_bandwidth
-        far = self._traffic(loops, cpu.l2_bytes, _RESTART_BYTES) / cpu.memory_bandwidth
+        near, far = self._traffic(loops, cpu.l1_bytes), self._traffic(loops, cpu.l2_bytes)
+        streaming = near.bytes / cpu.l2_bandwidth
+        alone = FORK_CYCLES * (threads > 1)
+        alone += _EXPOSED_L2 * streaming + _RESTART_L2 * near.runs
+        alone += max(0, streaming - _HIDDEN_L2 * self.tile.cycles / threads)
+        alone += EXPOSED_MEMORY * far.bytes / cpu.memory_bandwidth + _RESTART_MEMORY * far.runs
         registers = nest.size(nest.parallel) / cpu.lanes(nest.item_bytes)
         shared = self.tile.cycles + (slices > 1) * slices * registers * _SLICE_CYCLES
         shared += tasks * _TASK_CYCLES
-        alone = FORK_CYCLES * (threads > 1) + _EXPOSED_L2 * near + EXPOSED_MEMORY * far
-        alone += max(0, near - _HIDDEN_L2 * self.tile.cycles / threads)
 
         in_blocks = []
         for read, size in zip(nest.reads, self._footprint(dict(in_block)), strict=False):
@@ -181,8 +184,8 @@ class _Model:
             left /= count / own
         return loops[::-1]
 
-    def _traffic(self, loops: Sequence[Loop], capacity: int, restart: int) -> float:
-        """The bytes that enter a cache, and `restart` more for each contiguous piece.
+    def _traffic(self, loops: Sequence[Loop], capacity: int) -> Footprint:
+        """What enters a cache.
 
         While one iteration of a loop fits, the next finds its data still there, so the whole loop
         loads each line once. Each loop further out loads everything again.
@@ -199,7 +202,7 @@ class _Model:
                 loaded = self._footprint(extents)
             else:
                 repeats *= extent / previous
-        return repeats * sum(part.bytes + restart * part.runs for part in loaded)
+        return Footprint(*(repeats * sum(column) for column in zip(*loaded, strict=True)))
 
     def _spill(self, block: Extents) -> float:
         """The cycles lost if a block of results leaves the cache before it is rearranged."""

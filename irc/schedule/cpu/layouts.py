@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil, inf
 
 from irc.dialects.layout import Layout
@@ -40,24 +41,51 @@ def choose_layouts(nest: Nest, cpu: Cpu, threads: int) -> tuple[Step, ...]:
 
 
 def _candidates(nest: Nest, cpu: Cpu) -> Iterator[_Candidate]:
-    yield _Candidate((), nest)
-    lanes = cpu.lanes(nest.item_bytes)
-    for axis in reversed(nest.parallel):
-        along = [read for read in nest.reads if axis in read.steps]
-        if not along or any(_dimension(read, axis) is None for read in along):
-            continue
-        moved = [read for read in along if not read.constant and read.steps[axis] != 1]
+    """Each layout for the lanes, with each layout for the operands that are broadcast."""
+    plain = _Candidate((), nest)
+    yield plain
+    yield from _for_lanes(plain, cpu)
+    for blocked in _for_broadcasts(nest, cpu):
+        yield from _for_lanes(blocked, cpu)
+
+
+def _for_lanes(base: _Candidate, cpu: Cpu) -> Iterator[_Candidate]:
+    """Panels along the results' last axis, or the results in blocks along another."""
+    nest, lanes = base.nest, cpu.lanes(base.nest.item_bytes)
+    for axis in filter(partial(_is_packable, nest), reversed(nest.parallel)):
         in_place = all(write.steps[axis] == 1 for write in nest.writes)
-        moved += [] if in_place else nest.writes
-        cycles = sum(o.bytes / o.item_bytes for o in moved) / lanes * _TRANSPOSE_CYCLES
+        cycles = base.cycles + _transposing(nest, axis, lanes)
         for width in reversed(widths(ceil(nest.extents[axis] / lanes) * lanes, lanes)):
-            reads = tuple(_packed(read, axis, width, nest) for read in nest.reads)
-            packed = replace(nest, reads=reads)
             if in_place:
-                yield _Candidate((Step("pack", nest.name, axis, width),), packed, cycles)
+                reads = tuple(_packed(read, axis, width, nest) for read in nest.reads)
+                primitive, changed = "pack", replace(nest, reads=reads)
             else:
-                blocked = _blocked(packed, axis, width)
-                yield _Candidate((Step("block", nest.name, axis, width),), blocked, cycles)
+                primitive, changed = "block", _blocked(nest, axis, width)
+            yield _Candidate(
+                (*base.steps, Step(primitive, nest.name, axis, width)), changed, cycles
+            )
+
+
+def _for_broadcasts(nest: Nest, cpu: Cpu) -> Iterator[_Candidate]:
+    """A reducing axis in blocks of a cache line, so that a tile reads its operands in long runs."""
+    block = cpu.line_bytes // nest.item_bytes
+    for axis in nest.reducing[:1] if nest.unordered else []:
+        cycles = _transposing(nest, axis, cpu.lanes(nest.item_bytes))
+        scattered = all(read.steps.get(axis) != 1 for read in nest.reads)
+        if scattered and _is_packable(nest, axis) and nest.extents[axis] % block == 0:
+            step = Step("block", nest.name, axis, block)
+            yield _Candidate((step,), _blocked(nest, axis, block), cycles)
+
+
+def _is_packable(nest: Nest, axis: str) -> bool:
+    along = [read for read in nest.reads if axis in read.steps]
+    return bool(along) and all(_dimension(read, axis) is not None for read in along)
+
+
+def _transposing(nest: Nest, axis: str, lanes: int) -> float:
+    """The cycles to make `axis` the innermost in every operand that has it. Constants are free."""
+    moved = (o for o in nest.operands if not o.constant and o.steps.get(axis, 1) != 1)
+    return sum(operand.bytes / operand.item_bytes for operand in moved) / lanes * _TRANSPOSE_CYCLES
 
 
 def _dimension(operand: Operand, axis: str) -> int | None:
@@ -68,16 +96,17 @@ def _dimension(operand: Operand, axis: str) -> int | None:
 def _packed(operand: Operand, axis: str, width: int, nest: Nest) -> Operand:
     if (dim := _dimension(operand, axis)) is None:
         return operand
-    order = streaming_order(operand.indices, nest.reducing)
+    order = streaming_order(operand.indices, [] if axis in nest.reducing else nest.reducing)
     return operand.packed(Layout(((dim, width),), order))
 
 
 def _blocked(nest: Nest, axis: str, width: int) -> Nest:
-    """The nest once `axis` is two axes, and its results are packed too."""
+    """The nest once `axis` is two axes, and all that lies along it is packed."""
     outer, inner = split_names(axis)
     point = {axis: Index.of(outer) * width + Index.of(inner)}
 
     def rewritten(operand: Operand) -> Operand:
+        operand = _packed(operand, axis, width, nest)
         indices = (index.substitute(point) for index in operand.indices)
         ranges = {inner: Interval(0, width - 1)}
         tidied = (index.simplify(lambda v: ranges.get(v, Interval())) for index in indices)
@@ -85,7 +114,5 @@ def _blocked(nest: Nest, axis: str, width: int) -> Nest:
 
     extents = {outer if name == axis else name: n for name, n in nest.extents.items()}
     extents |= {outer: ceil(nest.extents[axis] / width), inner: width}
-    writes = (rewritten(_packed(write, axis, width, nest)) for write in nest.writes)
-    return replace(
-        nest, extents=extents, reads=tuple(map(rewritten, nest.reads)), writes=tuple(writes)
-    )
+    reads, writes = (tuple(map(rewritten, operands)) for operands in (nest.reads, nest.writes))
+    return replace(nest, extents=extents, reads=reads, writes=writes)

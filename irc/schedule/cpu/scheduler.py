@@ -8,7 +8,6 @@ from xdsl.dialects.builtin import UnitAttr
 
 from irc.analysis.loops import stage_of
 from irc.dialects.affine import StageOp
-from irc.dialects.functions import is_strict
 from irc.dialects.tensor import ComputeOp
 from irc.schedule.cpu.layouts import choose_layouts
 from irc.schedule.cpu.maps import schedule_map
@@ -21,7 +20,7 @@ from irc.targets.cpu import Cpu
 def schedule_layouts(recorder: Recorder, cpu: Cpu, threads: int, by_hand: Container[str]) -> None:
     """The stages in `by_hand` have a schedule that counts on their axes staying as they are."""
     for compute in [op for op in recorder.function.walk() if isinstance(op, ComputeOp)]:
-        nest = nest_of_reduction(compute, is_strict(compute))
+        nest = nest_of_reduction(compute)
         if compute.packed is None and nest is not None and nest.reducing:
             compute.packed = UnitAttr()
             for step in () if nest.name in by_hand else choose_layouts(nest, cpu, threads):

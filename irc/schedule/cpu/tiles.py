@@ -13,6 +13,8 @@ from irc.targets.cpu import Cpu
 _MOST_VECTORS = 4
 _TILE_OVERHEAD = 20
 """Cycles to enter and leave the reduction's loops."""
+_LOOP_OVERHEAD = 2
+"""Cycles to start the innermost loop again."""
 _LOAD_DRAG = 0.3
 """Cycles for each load, even where arithmetic is the limit."""
 _JUMP_COST = 4
@@ -75,11 +77,14 @@ def _shapes(nest: Nest, vector: str, width: int, cpu: Cpu) -> Iterator[Extents]:
 def _cycles(nest: Nest, sizes: Extents, cpu: Cpu) -> float:
     """Sums over the whole tiles and the partial ones at each edge."""
     steps, total = nest.size(nest.reducing), 0.0
+    loops = _LOOP_OVERHEAD * steps / nest.extents[nest.reducing[-1]]
     cuts = [_cut(nest.extents[axis], size) for axis, size in sizes.items()]
     for variant in product(*cuts):
         shape = {axis: size for axis, (size, _) in zip(sizes, variant, strict=True)}
         step, accumulators = _step(nest, shape, cpu)
-        total += prod(n for _, n in variant) * (steps * step + accumulators + _TILE_OVERHEAD)
+        total += prod(n for _, n in variant) * (
+            steps * step + loops + accumulators + _TILE_OVERHEAD
+        )
     return total * nest.size(axis for axis in nest.parallel if axis not in sizes)
 
 
