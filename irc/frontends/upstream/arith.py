@@ -35,6 +35,7 @@ def _elementwise(op: Operation, builder: Builder) -> list[SSAValue]:
         scalar = SCALAR_OPS.get(op.name, op.__class__).create(
             operands=operands, result_types=[element_of(type)], properties=dict(op.properties)
         )
+        scalar.attributes.update(op.attributes)
         return inside.value(scalar)
 
     return [tabulate(builder, stage_for_op(op), type, element)]

@@ -24,6 +24,7 @@ from irc.frontends.upstream.names import ancestors_of
 from irc.frontends.upstream.rules import name_of, type_problem
 from irc.frontends.upstream.views import VIEWS
 
+_TO_NEAREST_EVEN = 0
 _PARTS_OF_OTHER_OPS = {
     *("affine.yield", "linalg.yield", "linalg.index", "tensor.yield", "memref.alloca_scope.return"),
     *("scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return", "scf.forall.in_parallel"),
@@ -69,19 +70,28 @@ def _problem_with(op: Operation, reasons: Mapping[Operation, str]) -> str | None
         return None
     if op in reasons:
         return reasons[op]
+    if name_of(op) == "arith.constant":  # The parser kept a value that it does not read as text.
+        return _result_problem(op) or "irc does not read this kind of constant"
     if rule_for(op) is None and name_of(op) not in _PARTS_OF_OTHER_OPS:
         return "irc has no lowering for it"
     return None
 
 
+def _result_problem(op: Operation) -> str | None:
+    return next(filter(None, map(type_problem, op.result_types)), None)
+
+
 def _problem_with_native(op: Operation) -> str | None:
-    if problem := next(filter(None, map(type_problem, op.result_types)), None):
+    if problem := _result_problem(op):
         return problem
     if isinstance(op, arith.ConstantOp):
         if not isinstance(op.value, IntegerAttr | FloatAttr | DenseIntOrFPElementsAttr):
             return "its data is not in the file"
         if isinstance(op.result.type, VectorType | MemRefType):
             return f"a constant is a scalar or a tensor, and this is a {op.result.type}"
+    rounding = op.get_attr_or_prop("roundingmode")
+    if isinstance(rounding, IntegerAttr) and rounding.value.data != _TO_NEAREST_EVEN:
+        return "irc rounds only to the nearest, with ties to even"
     if isinstance(op, WriteLike) and not isinstance(root_of(op.source).type, MemRefType):
         return "it writes to a tensor or a constant, which never changes"
     return None
