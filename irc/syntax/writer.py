@@ -82,7 +82,7 @@ class Writer(AttributeWriter):
 
     def argument(self, value: BlockArgument, name: str | None = None, between: str = "") -> str:
         """`%name: type`, then `between`, then the location if locations are shown."""
-        return f"{self.define(value, name)}: {self.attribute(value.type)}{between}{self._at(value)}"
+        return f"{self.define(value, name)}: {self.attribute(value.type)}{between}{self.place(value)}"
 
     @contextmanager
     def scope(self) -> Iterator[None]:
@@ -116,9 +116,10 @@ class Writer(AttributeWriter):
             self._numbers = count()
         text = self._custom(op) or self._generic(op)
         self._numbers = numbers
-        return f"{results}{' = ' * bool(results)}{text}{self._at(op)}"
+        return f"{results}{' = ' * bool(results)}{text}{self.place(op)}"
 
-    def _at(self, part: Operation | BlockArgument) -> str:
+    def place(self, part: Operation | BlockArgument) -> str:
+        """` loc(...)`, if locations are shown."""
         return f" {self.attribute(part.location)}" if self._locations else ""
 
     def _custom(self, op: Operation) -> str | None:

@@ -167,7 +167,8 @@ class For(Piece):
     lower, upper = _Bound("lower"), _Bound("upper")
 
     def read(self, op: Draft, text: Cursor) -> None:
-        variable = Argument(read_value(text), INDEX)
+        name = read_value(text)
+        variable = Argument(name, INDEX, op.reader.location(text) if text.at("loc") else None)
         text.expect("=")
         self.lower.read(op, text)
         text.expect("to")
@@ -176,14 +177,11 @@ class For(Piece):
         op.reader.region(op, text, [variable, *read_carried(op, text, "iter_args")], _YIELD)
 
     def write(self, out: Writer, op: Any) -> str:
-        bounds, step = (
-            f"{self.lower.write(out, op)} to {self.upper.write(out, op)}",
-            op.get("step").value.data,
-        )
+        bounds = f"{self.lower.write(out, op)} to {self.upper.write(out, op)}"
+        variable, step = op.regions[0].block.args[0], op.get("step").value.data
+        place = out.place(variable) * (variable.location != op.location)
         with out.scope():
-            text = f"{out.define(op.regions[0].block.args[0])} = {bounds}" + f" step {step}" * (
-                step != 1
-            )
+            text = f"{out.define(variable)}{place} = {bounds}" + f" step {step}" * (step != 1)
             text += carried_text(out, op, "iter_args")
             return f"{text} {out.region(op.regions[0], terminator=_YIELD)}"
 
