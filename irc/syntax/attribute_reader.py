@@ -10,25 +10,24 @@ from typing import Any, NamedTuple, TypeVar
 from lark import Token
 from xdsl.dialects import arith, builtin
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, IntAttr, NoneAttr, StringAttr
-from xdsl.ir import Attribute
-from xdsl.ir.affine import AffineDimExpr, AffineExpr
+from xdsl.dialects.utils.fast_math import FastMathFlag
+from xdsl.ir import Attribute, TypedAttribute
 
 from irc.dialects.elements import element_of, shape_of
-from irc.dialects.indexed import IndicesAttr, Lane, Slot
+from irc.dialects.indexed import IndicesAttr
 from irc.dialects.upstream.attributes import VerbatimAttr, VerbatimType
-from irc.dialects.upstream.maps import index_of
 from irc.errors import suggestion
-from irc.index import Index
 from irc.limits import MAX_NESTING
 from irc.syntax import literals
 from irc.syntax.attribute_writer import RANGE, SCALAR_TYPES, AttributeWriter
-from irc.syntax.expressions import read_expression, read_map, read_set
+from irc.syntax.expressions import read_map, read_set, read_stored_index
+from irc.syntax.shaped_types import read_strides, shaped_type
 from irc.syntax.tokens import Cursor, Group
 
 T = TypeVar("T")
 
 FLAGS: dict[str, tuple[Any, Any]] = {
-    "fastmath<": (arith.FastMathFlagsAttr, arith.FastMathFlag),
+    "fastmath<": (arith.FastMathFlagsAttr, FastMathFlag),
     "overflow<": (arith.IntegerOverflowAttr, arith.IntegerOverflowFlag),
 }
 _SIGNEDNESS = {
@@ -167,18 +166,12 @@ class AttributeReader:
 
     def _shaped(self, text: Cursor) -> Attribute:
         group: Any = text.next
-        kind, sizes = group.value, re.findall(r"\[?[0-9]+\]?|[?*]", group.opener)
-        inner = text.enter(kind)
+        inner = text.enter(group.value)
         element = self.type(inner)
-        more: list[Any] = inner.several(self.attribute) if inner.accept(",") else []
+        more = inner.several(self.attribute) if inner.accept(",") else []
         inner.finish()
-        layout = (
-            more.pop(0)
-            if kind == "memref<" and more and isinstance(more[0], builtin.MemRefLayoutAttr)
-            else None
-        )
         with self.source.blaming(group):
-            return _shaped_type(kind, sizes, element, layout, more)
+            return shaped_type(group.opener, element, more)
 
     # Attributes
 
@@ -201,7 +194,7 @@ class AttributeReader:
         token = text.next
         attribute, flag = FLAGS[token.value.removeprefix("#arith.")]
         known = {"none": [], **{str(case.value): [case] for case in flag}}
-        known |= {"fast": list(flag)} if flag is arith.FastMathFlag else {}
+        known |= {"fast": list(flag)} if flag is FastMathFlag else {}
         words = text.list_in(token.value, Cursor.word)
         for word in words:
             if word not in known:
@@ -221,7 +214,7 @@ class AttributeReader:
             return self.number(first, last, number, type), type
         if _is_alias(first):
             value = self.attribute(text)
-            if not isinstance(value, builtin.TypedAttribute):
+            if not isinstance(value, TypedAttribute):
                 raise self.source.error(first, f"expected a constant, but {first} is {value}")
             return value, value.get_type()
         if first.type not in ("DENSE", "HEAD", "STRING", "ALIAS"):
@@ -289,13 +282,13 @@ class AttributeReader:
             case "affine_set<":
                 return builtin.AffineSetAttr(text.one(token.value, read_set))
             case "strided<":
-                return text.one(token.value, _strided)
+                return text.one(token.value, read_strides)
             case "array<":
                 return text.one(token.value, self._array)
             case "#arith.fastmath<" | "#arith.overflow<":
                 return self.flags(text)
             case "#irc_affine.indices<":
-                return IndicesAttr(tuple(text.list_in(token.value, _stored_index)))
+                return IndicesAttr(tuple(text.list_in(token.value, read_stored_index)))
             case "true" | "false" | "-" | "dense_resource<" | "sparse<":
                 return self.constant(text)[0]
         if token.type == "SYMBOL":
@@ -379,85 +372,6 @@ class AttributeReader:
         text.expect(":")
         end = builtin.FileLineColLoc(name, line, IntAttr(text.integer()))
         return builtin.FusedLoc(ArrayAttr([start, end]), RANGE)
-
-
-def read_index(text: Cursor, variable: Callable[[Cursor], Hashable]) -> Index:
-    """An index expression over lanes, and over what `variable` reads."""
-
-    def leaf(text: Cursor) -> AffineExpr:
-        is_lane = text.next.value in ("lane", "row")
-        variables.append(Index.of(Lane(text.advance().value) if is_lane else variable(text)))
-        return AffineDimExpr(len(variables) - 1)
-
-    variables: list[Index] = []
-    with text.source.blaming(text.next):
-        return index_of(read_expression(text, leaf), variables, ())
-
-
-def _stored_index(text: Cursor) -> Index:
-    def slot(text: Cursor) -> Slot:
-        if not re.fullmatch(r"d[0-9]{1,9}", text.next.value):
-            raise text.expected("an index expression over d0, d1, ..., lane and row")
-        return Slot(int(text.advance()[1:]))
-
-    return read_index(text, slot)
-
-
-def _strided(text: Cursor) -> Attribute:
-    def size(text: Cursor) -> int | None:
-        return None if text.accept("?") else text.integer()
-
-    strides = text.list_in("[", size)
-    if not text.accept(","):
-        return builtin.StridedLayoutAttr(strides)
-    text.expect("offset", ":")
-    return builtin.StridedLayoutAttr(strides, size(text))
-
-
-def _shaped_type(
-    kind: str, sizes: list[str], element: Attribute, layout: Any, more: list[Attribute]
-) -> Attribute:
-    """`more` holds a tensor's encoding or a memref's memory space."""
-    is_vector, is_ranked = kind == "vector<", sizes != ["*"]
-    if len(more) > (kind == "memref<" or (is_ranked and not is_vector)) or (
-        layout and not is_ranked
-    ):
-        raise ValueError(f"this {kind[:-1]} type has too many parameters")
-    if isinstance(element, builtin.TensorType | builtin.FunctionType | builtin.TupleType):
-        raise ValueError(f"a {kind[:-1]} cannot hold elements of {element}")
-    extra = more[0] if more else NoneAttr()
-    if not is_ranked and not is_vector:
-        return (
-            builtin.UnrankedMemRefType(element, extra)
-            if kind == "memref<"
-            else builtin.UnrankedTensorType(element)
-        )
-    for size in sizes:
-        if size[0] in ("?*" if is_vector else "[*"):
-            raise ValueError(f"a {kind[:-1]} cannot have the size '{size}' here")
-    index = builtin.IndexType()
-    shape = [
-        DYNAMIC_INDEX if n == "?" else literals.integer_of(n.strip("[]"), index) for n in sizes
-    ]
-    if is_vector:
-        scalable = ArrayAttr(builtin.IntegerAttr.from_bool(size[0] == "[") for size in sizes)
-        return builtin.VectorType(element, shape, scalable)
-    if kind == "tensor<":
-        return builtin.TensorType(element, shape, extra)
-    if isinstance(layout, builtin.AffineMapAttr):
-        rank, results = layout.data.num_dims, layout.data.results
-        is_identity = not layout.data.num_symbols and results == tuple(
-            map(AffineDimExpr, range(rank))
-        )
-        layout = None if is_identity else layout
-    else:
-        rank = len(layout.strides) if layout else len(shape)
-    if rank != len(shape):
-        raise ValueError(f"expected a layout of rank {len(shape)}, got {rank}")
-    is_default = isinstance(extra, builtin.IntegerAttr) and not extra.value.data
-    return builtin.MemRefType(
-        element, shape, layout or NoneAttr(), NoneAttr() if is_default else extra
-    )
 
 
 def _is_alias(token: Token) -> bool:

@@ -6,7 +6,8 @@ it must be given the same operations in the same order to print the same map.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Hashable, Iterator
 
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -21,7 +22,10 @@ from xdsl.ir.affine import (
 )
 from xdsl.ir.affine import AffineBinaryOpKind as Kind
 
+from irc.dialects.indexed import Lane, Slot
+from irc.dialects.upstream.maps import index_of
 from irc.errors import suggestion
+from irc.index import Index
 from irc.limits import MAX_NESTING
 from irc.syntax.tokens import Cursor
 
@@ -78,6 +82,28 @@ def read_expression(text: Cursor, leaf: ReadLeaf) -> AffineExpr:
         return tree
 
     return total(text, 0)[0]
+
+
+def read_index(text: Cursor, variable: Callable[[Cursor], Hashable]) -> Index:
+    """An index expression over lanes, and over what `variable` reads."""
+
+    def leaf(text: Cursor) -> AffineExpr:
+        is_lane = text.next.value in ("lane", "row")
+        variables.append(Index.of(Lane(text.advance().value) if is_lane else variable(text)))
+        return AffineDimExpr(len(variables) - 1)
+
+    variables: list[Index] = []
+    with text.source.blaming(text.next):
+        return index_of(read_expression(text, leaf), variables, ())
+
+
+def read_stored_index(text: Cursor) -> Index:
+    def slot(text: Cursor) -> Slot:
+        if not re.fullmatch(r"d[0-9]{1,9}", text.next.value):
+            raise text.expected("an index expression over d0, d1, ..., lane and row")
+        return Slot(int(text.advance()[1:]))
+
+    return read_index(text, slot)
 
 
 def read_comparison(text: Cursor) -> str:

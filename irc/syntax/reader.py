@@ -19,7 +19,7 @@ from irc.dialects.upstream.scalars import MISSING_PROPERTIES, class_for, verify_
 from irc.errors import Error, suggestion
 from irc.limits import MAX_NESTING
 from irc.syntax.attribute_reader import AttributeReader
-from irc.syntax.registry import OPS, is_own, shape_of_op, unregistered
+from irc.syntax.registry import OPS, is_own, shape_of_op, unregistered, verify_header
 from irc.syntax.scope import Scope
 from irc.syntax.tokens import Cursor
 
@@ -163,6 +163,7 @@ class Reader(AttributeReader):
         if not isinstance(type, builtin.FunctionType):
             raise self.source.error(token, f"expected a function type, found {type}")
         values = self._resolve(draft, operands, type.inputs.data)
+        draft.finishers.append(verify_header)
         return self._create(draft, values, type.outputs.data, successors)
 
     def _build(self, draft: Draft) -> Operation:
@@ -172,7 +173,7 @@ class Reader(AttributeReader):
             for group in shape.operands
         ]
         for group, values in zip(shape.operands, groups, strict=True):
-            if not group.count and len(values) != 1:
+            if not group.repeat and len(values) != 1:
                 raise draft.error(f"expected one value for '{group.name}', got {len(values)}")
         if SEGMENTS in shape.inherent:
             draft.properties[SEGMENTS] = dense_array(map(len, groups), builtin.i32)

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Operation, SSAValue
-from xdsl.irdl import IRDLOperation, VariadicDef
+from xdsl.irdl import IRDLOperation, OptionalDef, VariadicDef
 
 from irc.dialects import upstream
 from irc.dialects.affine import IrcAffine
+from irc.dialects.indexed import require
 from irc.dialects.layout import IrcLayout
 from irc.dialects.tensor import IrcTensor
 from irc.dialects.upstream.definition import Field, UpstreamOp, split
@@ -69,6 +70,19 @@ def groups_of(op: Operation) -> dict[str, tuple[SSAValue, ...]]:
         else split(op.operands, shape.operands, "operands")
     )
     return operands | split(op.results, shape.results, "results")
+
+
+def verify_header(op: Operation) -> None:
+    """Checks the properties of an op with regions, which other ops' verifiers take on trust."""
+    if not isinstance(op, IRDLOperation) or not (definition := op.get_irdl_definition()).regions:
+        return
+    count = len(definition.regions)
+    require(len(op.regions) == count, f"expected {count} regions, got {len(op.regions)}")
+    for name, expected in definition.properties.items():
+        if name in op.properties:
+            require(expected.constr.verifies(op.properties[name]), f"'{name}' is of the wrong kind")
+        else:
+            require(isinstance(expected, OptionalDef), f"the property '{name}' is missing")
 
 
 def _fields(definitions: Any) -> tuple[Field, ...]:

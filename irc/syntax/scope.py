@@ -39,7 +39,7 @@ class Scope:
         self._unordered = 0
 
     def open(self, is_unordered: bool) -> None:
-        """In an unordered region, such as one of several blocks, a use may precede its definition."""
+        """In an unordered region, such as one of many blocks, a use may precede its definition."""
         self._regions.append((len(self._visible), is_unordered))
         self._unordered += is_unordered
 

@@ -82,7 +82,9 @@ class Writer(AttributeWriter):
 
     def argument(self, value: BlockArgument, name: str | None = None, between: str = "") -> str:
         """`%name: type`, then `between`, then the location if locations are shown."""
-        return f"{self.define(value, name)}: {self.attribute(value.type)}{between}{self.place(value)}"
+        return (
+            f"{self.define(value, name)}: {self.attribute(value.type)}{between}{self.place(value)}"
+        )
 
     @contextmanager
     def scope(self) -> Iterator[None]:

@@ -8,13 +8,12 @@ from typing import Any
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
-    BuiltinAttribute,
     DenseArrayBase,
     IntegerAttr,
     IntegerType,
     i64,
 )
-from xdsl.ir import Attribute, Data, TypeAttribute
+from xdsl.ir import Attribute, BuiltinAttribute, Data, TypeAttribute
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 

@@ -79,11 +79,11 @@ _KINDS: dict[str, tuple[str, Test]] = {
 
 
 class Field(NamedTuple):
-    """A group of operands or results, or a property: `name:kind`, then `?` or `*` for its count."""
+    """A group of operands or results, or a property: `name:kind`, then `?` or `*` to repeat it."""
 
     name: str
     kind: str
-    count: str
+    repeat: str
 
     def verify(self, attribute: Attribute) -> None:
         description, test = _KINDS[self.kind]
@@ -135,7 +135,7 @@ class UpstreamOp(Operation):
             require(name in definition.properties, f"there is no property '{name}'")
             definition.properties[name].verify(attribute)
         for name, field in definition.properties.items():
-            require(field.count or name in self.properties, f"the property '{name}' is missing")
+            require(field.repeat or name in self.properties, f"the property '{name}' is missing")
         groups = self.groups() | split(self.results, definition.results, "results")
         for field in definition.operands + definition.results:
             for value in groups[field.name]:
@@ -185,7 +185,7 @@ def define(
 ) -> type[Operation]:
     """An op class. Operands, results and properties are lists of `Field`s, as text."""
     operand_fields = _fields(operands)
-    if sum(bool(field.count) for field in operand_fields) > 1:
+    if sum(bool(field.repeat) for field in operand_fields) > 1:
         properties += f" {SEGMENTS}:array32"
     named = {field.name: field for field in _fields(properties)}
     definition = Definition(operand_fields, _fields(results), named, regions, terminator, check)
@@ -200,15 +200,15 @@ def split(
     sizes: Sequence[int] | None = None,
 ) -> dict[str, tuple[SSAValue, ...]]:
     """Deals `values` out to `fields`. Without `sizes`, at most one field's count is open."""
-    fixed = sum(not field.count for field in fields)
+    fixed = sum(not field.repeat for field in fields)
     if sizes is None:
-        sizes = [len(values) - fixed if field.count else 1 for field in fields]
+        sizes = [len(values) - fixed if field.repeat else 1 for field in fields]
         problem = f"expected {'at least ' * (fixed < len(fields))}{fixed} {what}, got {len(values)}"
     else:
         problem = f"{SEGMENTS} does not fit the {len(values)} {what}"
     require(len(sizes) == len(fields) and sum(sizes) == len(values), problem)
     for field, size in zip(fields, sizes, strict=True):
-        require({"": size == 1, "?": size in (0, 1), "*": size >= 0}[field.count], problem)
+        require({"": size == 1, "?": size in (0, 1), "*": size >= 0}[field.repeat], problem)
     return {
         field.name: tuple(values[end - size : end])
         for field, size, end in zip(fields, sizes, accumulate(sizes), strict=True)

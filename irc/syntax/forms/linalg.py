@@ -189,7 +189,8 @@ class Lambda(Piece):
 
 _NAMED = " {attributes} {ins_outs}{implied_body} {arrow}"
 _TILES = (
-    "<?outer_dims_perm = [{integers outer_dims_perm}]?> inner_dims_pos = [{integers inner_dims_pos}] "
+    "<?outer_dims_perm = [{integers outer_dims_perm}]?> "
+    "inner_dims_pos = [{integers inner_dims_pos}] "
     "inner_tiles = [{mixed static_inner_tiles inner_tiles}] into $dest {attributes} : "
     "{type source} -> {tiled_type}"
 )

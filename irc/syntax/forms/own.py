@@ -17,8 +17,7 @@ from irc.dialects.indexed import IndicesAttr, Lane
 from irc.dialects.scalars import is_loop_name
 from irc.dialects.upstream.attributes import integer_list
 from irc.index import Index
-from irc.syntax.attribute_reader import read_index
-from irc.syntax.expressions import read_comparison
+from irc.syntax.expressions import read_comparison, read_index
 from irc.syntax.forms.directives import assignments_text, carried, listed, read_assignment
 from irc.syntax.forms.template import Piece, directive
 from irc.syntax.literals import is_number_type, number_text

@@ -74,7 +74,7 @@ class Parallel(Piece):
             )
         with out.scope():
             variables = listed(map(out.define, op.regions[0].block.args))
-            return f"({variables}) {text} {out.region(op.regions[0], terminator='scf.reduce')}"
+            return f"({variables}) {text} {out.region(op.regions[0])}"
 
 
 @directive("reductions")

@@ -82,7 +82,7 @@ class Operands(Piece):
 
     def read(self, op: Draft, text: Cursor) -> None:
         fields = shape_of_op(OPS[op.name]).operands
-        if next(field.count for field in fields if field.name == self.name) != "*":
+        if next(field.repeat for field in fields if field.name == self.name) != "*":
             op.operands[self.name] = [read_value(text)]
         elif text.next.type == "VALUE":
             op.operands[self.name] = text.several(read_value)
