@@ -27,6 +27,10 @@ class Interval(NamedTuple):
 Ranges = Callable[[Any], Interval]
 
 
+def unbounded(_: Variable) -> Interval:
+    return Interval()
+
+
 @dataclass(frozen=True, slots=True)
 class Division:
     dividend: Index

@@ -14,3 +14,8 @@ MAX_UNROLLED_OPS = 1 << 14
 
 MAX_VECTOR_ELEMENTS = 1 << 12
 """Elements in one vector value."""
+
+MAX_INLINED_OPS = 1 << 16
+"""Ops in a function once its calls are inlined."""
+
+MAX_THREADS = 1024

@@ -9,8 +9,9 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import DiagnosticException
 
-from irc.analysis.buffers import root_of
-from irc.dialects.affine import ForOp, LoopKind
+from irc.analysis.buffers import root_of, written_roots
+from irc.analysis.loops import is_defined_in, loops_around
+from irc.dialects.affine import ForOp, LoopKind, ToTensorOp
 from irc.dialects.building import error_at
 from irc.dialects.elements import ELEMENT_TYPES, dtype_of, element_of, shape_of
 from irc.dialects.indexed import AccessOp
@@ -20,9 +21,13 @@ from irc.limits import MAX_BUFFER_BYTES, MAX_RANK
 def verify(module: Operation) -> None:
     """Checks types, ranks, dominance, limits, static bounds, and the kinds of loops."""
     _verify_structure(module, set())
+    frozen: set[SSAValue] = set()
     for op in module.walk():
         if isinstance(op, AccessOp):
-            _verify_access(op)
+            _verify_access(op, frozen)
+        elif isinstance(op, ToTensorOp):
+            _verify_is_final(op)
+            frozen.add(root_of(op.source))
         elif isinstance(op, ForOp) and op.kind is not LoopKind.SERIAL:
             from irc.analysis.loop_kinds import check_kind  # Loads isl, which upstream IR can skip.
 
@@ -84,7 +89,15 @@ def _is_plain(type: Attribute) -> bool:
     return not strided and DYNAMIC_INDEX not in shape_of(type)
 
 
-def _verify_access(op: AccessOp) -> None:
+def _verify_is_final(op: ToTensorOp) -> None:
+    """A loop that writes a buffer from outside it would go on to change the tensor."""
+    root = root_of(op.source)
+    for loop in loops_around(op):
+        if not is_defined_in(root, loop) and root in written_roots(loop):
+            raise error_at(op, "a later iteration writes this buffer again")
+
+
+def _verify_access(op: AccessOp, frozen: set[SSAValue]) -> None:
     from irc.analysis.bounds import is_static, overrun
 
     type = op.source.type
@@ -92,5 +105,7 @@ def _verify_access(op: AccessOp) -> None:
         raise error_at(op, f"'{op.name}' does not support the type {type}")
     if op.WRITES and not isinstance(root_of(op.source).type, MemRefType):
         raise error_at(op, "cannot write to a buffer that comes from a tensor")
+    if op.WRITES and root_of(op.source) in frozen:
+        raise error_at(op, "cannot write to a buffer that has become a tensor")
     if op.fallback is None and is_static(op) and (subscripts := overrun(op)) is not None:
         raise error_at(op, f"this access reaches {subscripts}, which is outside {type}")

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from math import prod
 
+from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation
 
+from irc.analysis.loops import captured_by
 from irc.dialects import affine, tensor, vector
 from irc.dialects.elements import shape_of
 from irc.dialects.scalars import SCALAR_OPS
@@ -16,8 +18,11 @@ _FREE = ("select", "bitcast", "index_cast", "extf", "truncf", "extsi", "extui", 
 def flops_of(op: Operation) -> int | None:
     """The scalar operations that `op` runs, or None if that depends on more than constant bounds.
 
-    A fused multiply-add counts as two. Selections and changes of width count as none.
+    A fused multiply-add counts as two. Selections, changes of width and tensors that depend on
+    constants alone count as none.
     """
+    if isinstance(op, tensor.ComputeOp) and _is_constant(op):
+        return 0
     inner = [flops_of(nested) for r in op.regions for b in r.blocks for nested in b.ops]
     if None in inner or (isinstance(op, affine.IfOp) and any(inner)):
         return None
@@ -36,6 +41,18 @@ def flops_of(op: Operation) -> int | None:
         case vector.MapOp():
             return _flops_of_scalar(op.function.data) * prod(shape_of(op.result.type))
     return total + _flops_of_scalar(op.name)
+
+
+def _is_constant(op: Operation) -> bool:
+    pending, seen = [op], {op}
+    while pending:
+        for value in captured_by(pending.pop()):
+            if not isinstance(value.owner, Operation) or isinstance(value.type, MemRefType):
+                return False
+            if value.owner not in seen:
+                seen.add(value.owner)
+                pending.append(value.owner)
+    return True
 
 
 def _flops_of_scalar(name: str) -> int:

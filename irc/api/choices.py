@@ -5,11 +5,10 @@ from __future__ import annotations
 from numbers import Integral
 
 from irc.errors import Error, suggestion
+from irc.limits import MAX_THREADS
 
 TARGETS = {"cpu": "irc.api.cpu", "reference": "irc.api.reference"}
 """Each target's module, imported on demand. Its `build(job, schedule, threads)` gives the call."""
-
-MAX_THREADS = 1024
 
 
 def check_target(target: object) -> None:

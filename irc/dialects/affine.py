@@ -48,7 +48,8 @@ from irc.dialects.indexed import (
     Subscript,
     require,
 )
-from irc.dialects.scalars import combiner_fits, is_loop_name
+from irc.dialects.names import is_loop_name
+from irc.dialects.scalars import combiner_fits
 from irc.dialects.tensor import verify_same_elements
 from irc.index import Index
 
@@ -385,7 +386,8 @@ IrcAffine = Dialect(
     "irc_affine",
     [
         *(StageOp, ForOp, IfOp, IndexOp, TestOp),
-        *(AllocOp, ViewOp, FromTensorOp, ToTensorOp, LoadOp, StoreOp, AccumulateOp),
+        *(AllocOp, ViewOp, FromTensorOp, ToTensorOp),
+        *(LoadOp, StoreOp, AccumulateOp),
     ],
     [IndicesAttr],
 )

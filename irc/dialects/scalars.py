@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from math import inf, nan
 from typing import Any
@@ -86,8 +85,3 @@ def predicate_of(op: Operation) -> str | None:
     if isinstance(predicate, IntegerAttr):
         return PREDICATES[op.name][predicate.value.data]
     return predicate.data if isinstance(predicate, StringAttr) else None
-
-
-def is_loop_name(name: str) -> bool:
-    """Loop and axis names are printed as SSA names, where `.1` or `.2` tells namesakes apart."""
-    return re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) is not None

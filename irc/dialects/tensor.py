@@ -30,7 +30,8 @@ from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from irc.dialects.elements import ELEMENT_TYPES, INDEX, element_of, shape_of, tensor_of
 from irc.dialects.indexed import SCALAR_CONSTRAINT, AccessOp, Scalar, Subscript, require
-from irc.dialects.scalars import combiner_fits, is_loop_name
+from irc.dialects.names import is_loop_name
+from irc.dialects.scalars import combiner_fits
 
 
 class AxesOp(IRDLOperation):

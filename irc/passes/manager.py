@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import perf_counter
 
-from irc.passes.pipeline import Pipeline
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from irc.analysis.verify import verify
 from irc.errors import Error
+from irc.passes.pipeline import Pipeline
 
 Hook = Callable[[ModulePass, ModuleOp, float], None]
 """Called after each pass with the pass, the module, and the seconds that the pass took."""

@@ -19,7 +19,7 @@ from irc.dialects.indexed import AccessOp
 from irc.dialects.layout import Layout
 from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.tensor import ComputeOp, ReadOp
-from irc.index import Division, FloorDiv, Index, Interval, linearize
+from irc.index import Division, FloorDiv, Index, Ranges, linearize, unbounded
 
 Extents = Mapping[str, int]
 
@@ -40,12 +40,12 @@ class Operand:
     indices: tuple[Index, ...]
     constant: bool = False
     guarded: bool = False
-    produced: bool = False
-    """Whether another stage makes it just for this one, and so can make it a block at a time."""
+    original: Operand | None = None
+    """What it is copied from or to, by a stage that can work a block at a time. Same axes."""
 
     @cached_property
     def position(self) -> Index:
-        return linearize(self.indices, self.shape).simplify(lambda _: Interval())
+        return linearize(self.indices, self.shape).simplify(unbounded)
 
     @cached_property
     def steps(self) -> Mapping[str, int]:
@@ -87,10 +87,16 @@ class Operand:
     def _rates(self) -> list[list[tuple[str, float]]]:
         return [list(_rates(index, 1).items()) for index in self.indices]
 
+    def substituted(self, axes: Mapping[str, Index], ranges: Ranges = unbounded) -> Operand:
+        indices = tuple(index.substitute(axes).simplify(ranges) for index in self.indices)
+        original = self.original and self.original.substituted(axes, ranges)
+        return replace(self, indices=indices, original=original)
+
     def packed(self, layout: Layout) -> Operand:
         indices = tuple(layout.packed_indices(self.indices))
         shape = tuple(layout.packed_shape(self.shape))
-        return replace(self, shape=shape, indices=indices, produced=not self.constant)
+        original = None if self.constant else self.original or self
+        return replace(self, shape=shape, indices=indices, original=original)
 
 
 @dataclass(frozen=True)
@@ -159,14 +165,16 @@ def nest_of_reduction(compute: ComputeOp) -> Nest | None:
     axes = (*compute.names, *reduction.names)
     names = dict(zip((*compute.axes, *reduction.axes), axes, strict=True))
     point, combiners = tuple(map(Index.of, compute.names)), reduction.combiners
+
+    def operand(read: ReadOp) -> Operand:
+        found, producer = _operand(read, names), read.tensor.owner
+        is_copy = isinstance(producer, ComputeOp) and producer.reduction is None
+        return replace(found, original=found) if is_copy else found
+
     return Nest(
         compute.stage.data,
         dict(zip(axes, (*compute.extents, *reduction.extents), strict=True)),
-        tuple(
-            replace(_operand(op, names), produced=isinstance(op.tensor.owner, ComputeOp))
-            for op in reduction.walk()
-            if isinstance(op, ReadOp)
-        ),
+        tuple(map(operand, (op for op in reduction.walk() if isinstance(op, ReadOp)))),
         tuple(
             Operand(compute.extents, dtype_of(t).itemsize, point) for t in reduction.result_types
         ),

@@ -14,11 +14,12 @@ from irc.analysis.loops import ancestors, loops_of, stage_of
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import OpT, error_at
 from irc.dialects.indexed import AccessOp
+from irc.dialects.names import merged_name, split_names
 from irc.dialects.tensor import ComputeOp
 from irc.errors import Error, note, suggestion
 from irc.schedule.schedule import Step
 from irc.transforms import layouts, loops, placement, storage
-from irc.transforms.editing import function_of, merged_name, split_names
+from irc.transforms.editing import function_of
 
 StageT = TypeVar("StageT", ComputeOp, StageOp)
 

@@ -8,10 +8,10 @@ from xdsl.ir import Operation
 
 from irc.analysis.loops import loops_of
 from irc.dialects.affine import StageOp
+from irc.dialects.names import split_names
 from irc.errors import Error
 from irc.schedule.primitives import apply_step, find_stage
 from irc.schedule.schedule import Step
-from irc.transforms.editing import split_names
 
 
 class Recorder:

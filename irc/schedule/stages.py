@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from math import prod
 
 from xdsl.ir import SSAValue
@@ -11,7 +13,8 @@ from irc.analysis.loops import stage_of
 from irc.dialects.affine import AllocOp, StageOp
 from irc.dialects.elements import shape_of
 from irc.dialects.indexed import AccessOp
-from irc.schedule.nests import nest_of_stage
+from irc.index import Index
+from irc.schedule.nests import Operand, nest_of_stage
 
 
 def name_of(stage: StageOp) -> str:
@@ -52,6 +55,33 @@ def consumer_of(producer: StageOp) -> StageOp | None:
         return None
     nest = nest_of_stage(consumer)
     return consumer if nest and nest.size() <= prod(shape_of(buffers[0].type)) else None
+
+
+def with_source(read: Operand, producer: StageOp | None) -> Operand:
+    """`read`, with the largest operand from which `producer` makes it as its original."""
+    nest = nest_of_stage(producer) if producer else None
+    if nest is None:
+        return read
+    sources = [source for source in nest.reads if len(nest.extents) == len(read.indices)]
+    source = max(sources, key=lambda operand: operand.bytes, default=read)
+    point = dict(zip(nest.extents, read.indices, strict=False))
+    return replace(read, original=read if source is read else source.substituted(point))
+
+
+def with_destination(write: Operand, followers: Sequence[StageOp]) -> Operand:
+    """`write`, with the buffer into which one of `followers` unpacks it as its original."""
+    for nest in filter(None, map(nest_of_stage, followers)):
+        read = next((read for read in nest.reads if read.shape == write.shape), None)
+        if read is not None and nest.writes[0].shape != write.shape:
+            # Each axis of the follower is a subscript of ours, or a block and a place in it.
+            ours, zero = dict(zip(read.indices, write.indices, strict=True)), Index.of(0)
+            point = {}
+            for axis in nest.extents:
+                index, block = Index.of(axis), read.period(axis) or 1
+                within = ours.get(index % block, zero) if block > 1 else zero
+                point[axis] = ours.get(index // block, zero) * block + within
+            return replace(write, original=nest.writes[0].substituted(point))
+    return write
 
 
 def _users(buffer: SSAValue) -> set[StageOp | None]:

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irc import __version__
-from irc.api.choices import MAX_THREADS
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, read_file
+from irc.limits import MAX_THREADS
 
 if TYPE_CHECKING:
     from irc.api.modules import Source

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from xdsl.dialects import arith
@@ -25,6 +24,7 @@ from irc.dialects.affine import (
 from irc.dialects.building import Builder, erase
 from irc.dialects.indexed import IndexedOp, Subscript
 from irc.dialects.layout import LayoutOp
+from irc.dialects.names import fresh_name
 from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.tensor import AxesOp, ComputeOp
 from irc.index import Index
@@ -39,26 +39,10 @@ def function_of(op: Operation) -> Operation:
     return next((outer for outer in chain if isinstance(outer, FuncOp)), chain[-1])
 
 
-def fresh_name(name: str, taken: Container[str]) -> str:
-    candidates = (f"{name}_{n}" if n else name for n in count())
-    return next(candidate for candidate in candidates if candidate not in taken)
-
-
 def fresh_stage(name: str, near: Operation) -> str:
     """`name`, or a variant of it that no stage in the function has."""
     named = (op for op in function_of(near).walk() if isinstance(op, NAMED_OPS))
     return fresh_name(name, {op.stage.data for op in named})
-
-
-def split_names(loop: str) -> tuple[str, str]:
-    """`i` gives `i_o` and `i_i`, and `i_o` gives `i_oo` and `i_oi`."""
-    _, underscore, suffix = loop.rpartition("_")
-    stem = loop if underscore and suffix and not suffix.strip("oi") else f"{loop}_"
-    return f"{stem}o", f"{stem}i"
-
-
-def merged_name(outer: str, inner: str) -> str:
-    return f"{outer}_{inner}"
 
 
 def substitute(variable: SSAValue, index: Index, builder: Builder) -> None:

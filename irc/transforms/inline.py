@@ -11,10 +11,11 @@ from irc.analysis.loops import tidy
 from irc.dialects.affine import TestOp
 from irc.dialects.building import Builder, error_at, replace
 from irc.dialects.elements import scalar_attribute, shape_of
+from irc.dialects.names import fresh_name
 from irc.dialects.scalars import scalar_op
 from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, ReshapeOp
 from irc.index import Index, delinearize, linearize
-from irc.transforms.editing import body_of, copy_ops, fresh_name
+from irc.transforms.editing import body_of, copy_ops
 
 
 def inline(read: ReadOp) -> None:

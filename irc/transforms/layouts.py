@@ -15,9 +15,10 @@ from irc.dialects.building import Builder, error_at, replace
 from irc.dialects.elements import element_of, scalar_attribute, shape_of
 from irc.dialects.functions import is_unordered
 from irc.dialects.layout import Layout, LayoutOp, PackOp, UnpackOp
+from irc.dialects.names import fresh_name, split_names
 from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp, ReduceOp, YieldOp
 from irc.index import Index
-from irc.transforms.editing import body_of, copy_ops, fresh_name, fresh_stage, split_names
+from irc.transforms.editing import body_of, copy_ops, fresh_stage
 
 
 def pack_operands(compute: ComputeOp, axis_name: str, size: int) -> None:

@@ -16,7 +16,7 @@ from irc.analysis.loops import (
 )
 from irc.dialects.affine import ForOp, LoopKind
 from irc.dialects.building import Builder, erase, error_at
-from irc.dialects.scalars import is_loop_name
+from irc.dialects.names import is_loop_name
 from irc.index import Index
 from irc.transforms.editing import substitute
 

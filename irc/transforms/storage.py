@@ -26,9 +26,10 @@ from irc.dialects.affine import AccumulateOp, AllocOp, ForOp, LoadOp, StageOp, S
 from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.elements import element_of, scalar_constant
 from irc.dialects.indexed import AccessOp
+from irc.dialects.names import fresh_name
 from irc.dialects.scalars import identity_of
 from irc.index import Index
-from irc.transforms.editing import build_nest, fresh_name, fresh_stage
+from irc.transforms.editing import build_nest, fresh_stage
 from irc.transforms.loops import require_serial
 
 

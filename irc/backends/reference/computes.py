@@ -6,18 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
 from irc.backends.reference import boxes
 from irc.backends.reference.reductions import reduction_of
 from irc.dialects.elements import Array, dtype_of
 from irc.dialects.tensor import ComputeOp
-
-
-def captured_by(op: Operation) -> list[SSAValue]:
-    """The values from outside `op` that it uses, in its operands or in its regions."""
-    used = dict.fromkeys(operand for nested in op.walk() for operand in nested.operands)
-    return [value for value in used if not op.is_ancestor(value.owner)]
 
 
 def run_compute(op: ComputeOp, captured: Mapping[SSAValue, Any]) -> list[Array]:

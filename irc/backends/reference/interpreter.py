@@ -10,8 +10,9 @@ from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, SSAValue
 
+from irc.analysis.loops import captured_by
 from irc.backends.reference.accesses import expressions_of
-from irc.backends.reference.computes import captured_by, run_compute
+from irc.backends.reference.computes import run_compute
 from irc.backends.reference.values import function_of, scalar_load
 from irc.dialects.affine import ForOp, IfOp, LoadOp, StageOp
 from irc.dialects.building import error_at

@@ -28,8 +28,14 @@ def widen(x: Any) -> Any:
 
 
 def round_to(x: Any, dtype: DType) -> Any:
-    """A number as a float. A 16-bit one is reached through float32."""
-    return (x.astype(np.float32) if dtype.itemsize < 4 else x).astype(dtype, copy=False)
+    """A number as the nearest float."""
+    if dtype.itemsize >= 4:
+        return x.astype(dtype, copy=False)
+    # Rounding to float32 must not make a tie, so an inexact value goes to its odd neighbour.
+    exact = np.asarray(x, np.float64)
+    near = exact.astype(np.float32)
+    odd = (near.view(np.int32) - (abs(near) > abs(exact))) | (near < exact) | (near > exact)
+    return np.asarray(odd, np.int32).view(np.float32).astype(dtype)
 
 
 def signed(x: Any) -> Any:

@@ -10,19 +10,16 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAtt
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from irc.analysis.loops import ancestors
 from irc.dialects.building import Builder, erase, replace
 from irc.dialects.functions import is_strict, set_numerics
-from irc.frontends.upstream.names import ancestors_of
 from irc.frontends.upstream.rules import Rule, Unsupported, property_of
-from irc.limits import MAX_NESTING
-
-MAX_INLINED_OPS = 1 << 16
-"""Ops in one function, past which no more calls are inlined into it."""
+from irc.limits import MAX_INLINED_OPS, MAX_NESTING
 
 
 def symbols_around(op: Operation) -> dict[str, Operation]:
     """The symbols of the nearest module."""
-    module = next((found for found in ancestors_of(op) if isinstance(found, ModuleOp)), None)
+    module = next((found for found in ancestors(op) if isinstance(found, ModuleOp)), None)
     named = ((property_of(each, "sym_name"), each) for each in (module.ops if module else ()))
     return {name.data: each for name, each in named if isinstance(name, StringAttr)}
 
@@ -46,7 +43,7 @@ def _height_of(op: Operation) -> int:
 
 
 def _depth_of(op: Operation) -> int:
-    return sum(1 for _ in ancestors_of(op.parent_op()))
+    return sum(1 for _ in ancestors(op))
 
 
 def inline_calls(module: ModuleOp) -> None:

@@ -16,11 +16,11 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from irc.analysis.buffers import root_of
+from irc.analysis.loops import ancestors
 from irc.dialects.affine import WriteLike
 from irc.dialects.building import error_at
 from irc.errors import Error
 from irc.frontends.upstream.driver import import_with_reasons, is_native, rule_for
-from irc.frontends.upstream.names import ancestors_of
 from irc.frontends.upstream.rules import name_of, type_problem
 from irc.frontends.upstream.views import VIEWS
 
@@ -36,7 +36,7 @@ def check_lowerable(function: FuncOp) -> None:
     reasons: Mapping[Operation, str] = {}
     if not all(map(is_native, function.walk())):
         # The rules know why they refuse an op. They are asked on a copy, which they may change.
-        *_, root = ancestors_of(function)
+        *_, root = function, *ancestors(function)
         copy = root.clone()
         twin = next(
             new for old, new in zip(root.walk(), copy.walk(), strict=True) if old is function

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Collection, Iterable, Sequence
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
+from irc.analysis.loops import ancestors
 from irc.dialects.affine import ForOp, StageOp
 from irc.dialects.building import Builder
 from irc.dialects.layout import LayoutOp
-from irc.dialects.scalars import SCALAR_OPS, is_loop_name
+from irc.dialects.names import fresh_name, is_loop_name
+from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.tensor import ComputeOp
 
 _LETTERS = "ijklmnpqrstuvwxy"
@@ -25,12 +26,6 @@ _STAGES = {
     **{stem: rf"(floor|ceil)?{stem}(imum|num)?[su]?[fi]" for stem in _STEMS.split()},
 }
 """The stage that is named after the scalar ops that match each pattern."""
-
-
-def unused_name(name: str, taken: Collection[str]) -> str:
-    """`name`, or else the first of `name_1`, `name_2` and so on that is free."""
-    candidates = (f"{name}_{number}" if number else name for number in count())
-    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def axis_names(rank: int) -> list[str]:
@@ -62,25 +57,21 @@ def stage_for_structured(op: Operation, combiners: Sequence[str] | None) -> str:
     return (functions or arithmetic or stages or ["copy"])[-1]
 
 
-def ancestors_of(op: Operation | None) -> Iterator[Operation]:
-    """`op` and the ops around it, from the inside out."""
-    while op is not None:
-        yield op
-        op = op.parent_op()
-
-
 def loop_name(builder: Builder, hint: str | None) -> str:
     """The source's name for a loop's variable, or if that says nothing a letter for its depth."""
     if hint and is_loop_name(hint) and not re.fullmatch(r"arg\d+", hint):
         return hint
-    around = [op.label for op in ancestors_of(builder.block.parent_op()) if isinstance(op, ForOp)]
+    owner = builder.block.parent_op()
+    around = (
+        [op.label for op in (owner, *ancestors(owner)) if isinstance(op, ForOp)] if owner else []
+    )
     return next((letter for letter in _LETTERS[len(around) :] if letter not in around), "i")
 
 
 def wrap_nests(function: Operation) -> None:
     """Puts each outermost loop that has no stage into one."""
     for loop in [op for op in function.walk() if isinstance(op, ForOp)]:
-        if not any(isinstance(op, StageOp | ForOp) for op in ancestors_of(loop.parent_op())):
+        if not any(isinstance(op, StageOp | ForOp) for op in ancestors(loop)):
             builder = Builder.before(loop)
             builder.inside(builder.insert(StageOp("nest"))).move([loop])
 
@@ -96,8 +87,9 @@ def make_names_unique(function: Operation, written: Collection[Operation]) -> No
     taken: set[str] = set()
     for stage in stages:
         name = stage.stage.data
-        if name in taken:
-            name = unused_name(name, taken | own)
+        # The versions of a scheduled tile share their stages' names.
+        if name in taken and not (isinstance(stage, StageOp) and stage.scheduled is not None):
+            name = fresh_name(name, taken | own)
         taken.add(name)
         stage.stage = StringAttr(name)
     for loop in function.walk():
@@ -106,12 +98,12 @@ def make_names_unique(function: Operation, written: Collection[Operation]) -> No
 
 
 def _is_outermost(loop: ForOp) -> bool:
-    return not any(isinstance(op, ForOp) for op in ancestors_of(loop.parent_op()))
+    return not any(isinstance(op, ForOp) for op in ancestors(loop))
 
 
 def _rename_loops(loops: Iterable[ForOp], written: Collection[Operation]) -> None:
     taken: set[str] = set()
     for loop in sorted(loops, key=lambda loop: loop not in written):
         if loop not in written:
-            loop.loop_name = StringAttr(unused_name(loop.label, taken))
+            loop.loop_name = StringAttr(fresh_name(loop.label, taken))
         taken.add(loop.label)

@@ -11,6 +11,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from irc.dialects.affine import AllocOp, ToTensorOp
 from irc.dialects.building import Builder
 from irc.dialects.elements import element_of, scalar_constant, shape_of
+from irc.dialects.names import fresh_name
 from irc.dialects.scalars import COMBINERS, scalar_op
 from irc.dialects.tensor import ComputeOp, ReduceOp, YieldOp
 from irc.dialects.upstream.linalg import Structure, structure_of
@@ -18,7 +19,7 @@ from irc.frontends.upstream import loops, views
 from irc.frontends.upstream.computes import element_at, fits_a_compute, read, slice_of, tabulate
 from irc.frontends.upstream.indices import value_of
 from irc.frontends.upstream.memref import copy
-from irc.frontends.upstream.names import stage_for_structured, unused_name
+from irc.frontends.upstream.names import stage_for_structured
 from irc.frontends.upstream.rules import Unsupported, property_of, require_types, yielded_by
 from irc.frontends.upstream.tensor import as_buffer
 from irc.index import Index
@@ -108,7 +109,7 @@ class _ComputeBuilder:
     def build(self, builder: Builder) -> list[SSAValue | None]:
         order, axes = self.orders[self.kept[0]], dict[str, int]()
         for axis, size in zip(order, shape_of(self.op.result_types[self.kept[0]]), strict=True):
-            axes[axis or unused_name("u", [*self.structure.axes, *axes])] = size
+            axes[axis or fresh_name("u", [*self.structure.axes, *axes])] = size
         updates = self._updates() if self.reducing else None
         combiners = [update.combiner for update in updates or ()]
         stage = stage_for_structured(self.op, combiners if self.reducing else None)

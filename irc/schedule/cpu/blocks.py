@@ -26,9 +26,11 @@ _TASK_CYCLES = 100
 _SLICE_CYCLES = 5
 """To store one register of a tile after a slice, and load it for the next."""
 _COPY_BYTES_PER_CYCLE = 10
-_RESTART_L2 = 3
+_RESTART_L2 = 4
 _RESTART_MEMORY = 20
 """Cycles lost at the start of each contiguous piece, which no prefetcher sees coming."""
+_STREAMS = 32
+"""The rows that the hardware prefetches at once."""
 _USABLE = 0.7
 """The share of a cache that a loop can count on."""
 _EXPOSED_L2 = 0.08
@@ -152,23 +154,25 @@ class _Model:
 
         near, far = self._traffic(loops, cpu.l1_bytes), self._traffic(loops, cpu.l2_bytes)
         streaming = near.bytes / cpu.l2_bandwidth
-        alone = FORK_CYCLES * (threads > 1)
+        alone: float = FORK_CYCLES * (threads > 1)
         alone += _EXPOSED_L2 * streaming + _RESTART_L2 * near.runs
         alone += max(0, streaming - _HIDDEN_L2 * self.tile.cycles / threads)
         alone += EXPOSED_MEMORY * far.bytes / cpu.memory_bandwidth + _RESTART_MEMORY * far.runs
         registers = nest.size(nest.parallel) / cpu.lanes(nest.item_bytes)
         shared = self.tile.cycles + (slices > 1) * slices * registers * _SLICE_CYCLES
-        shared += tasks * _TASK_CYCLES
+        shared += tasks * _TASK_CYCLES + self._waiting(blocking.slice)
 
         in_blocks = []
-        for read, size in zip(nest.reads, self._footprint(dict(in_block)), strict=False):
-            local = size.bytes * tasks * slices / _COPY_BYTES_PER_CYCLE
-            whole = read.bytes * (1 / _COPY_BYTES_PER_CYCLE + 1 / cpu.memory_bandwidth)
-            whole += FORK_CYCLES * threads
-            in_blocks.append(read.produced and local <= whole)
-            shared += min(local, whole) if read.produced else 0
-        if any(write.produced for write in nest.writes):
-            shared += self._spill(block) * tasks
+        for read in nest.reads:
+            local = self._copying(read, dict(in_block)) * tasks * slices
+            # A shared copy's lines leave the other cores' caches, and then travel back to them.
+            whole = self._copying(read, nest.extents) + FORK_CYCLES * threads
+            whole += 3 * read.bytes / cpu.memory_bandwidth
+            in_blocks.append(read.original is not None and local <= whole)
+            shared += min(local, whole) if read.original else 0
+        if any(write.original for write in nest.writes):
+            unpacking = sum(self._copying(write, block) for write in nest.writes)
+            shared += (unpacking + self._spill(block)) * tasks
 
         # Threads finish unevenly by up to one task, and more so when the tasks do not divide.
         share = ceil(tasks / threads) * prod(block.values()) / nest.size(nest.parallel)
@@ -191,7 +195,7 @@ class _Model:
         loads each line once. Each loop further out loads everything again.
         """
         extents, repeats = dict(self.tile.sizes), 1.0
-        loaded, fits = self._footprint(extents), True
+        loaded, fits, unfinished = self._footprint(extents), True, False
         for axis, extent in loops:
             previous = extents.get(axis, 1)
             if extent <= previous:
@@ -202,7 +206,28 @@ class _Model:
                 loaded = self._footprint(extents)
             else:
                 repeats *= extent / previous
+                unfinished |= axis in self.nest.reducing and previous > 1
+        # Results that leave the cache before they are finished are written back as well.
+        loaded = [*loaded, *loaded[len(self.nest.reads) :] * 2 * unfinished]
         return Footprint(*(repeats * sum(column) for column in zip(*loaded, strict=True)))
+
+    def _waiting(self, slice: int) -> float:
+        """The cycles lost where a tile reads more rows from memory than the hardware follows."""
+        nest, cycles = self.nest, 0.0
+        reduced = {axis: nest.extents[axis] for axis in nest.reducing}
+        parts = self._footprint({**self.tile.sizes, **reduced, nest.reducing[0]: slice})
+        for read, part in zip(nest.reads, parts, strict=False):
+            if read.original is None and read.bytes > self.cpu.l2_bytes / 2:
+                lost = min(1, max(0, part.runs / _STREAMS - 1) / 2)
+                cycles += lost * _RESTART_MEMORY * read.bytes / self.cpu.line_bytes
+        return cycles
+
+    def _copying(self, operand: Operand, extents: Extents) -> float:
+        """The cycles to copy a box of `operand` from or to its original."""
+        if operand.original is None:
+            return 0
+        size, runs = operand.original.footprint(extents, self.cpu.line_bytes)
+        return size / _COPY_BYTES_PER_CYCLE + runs * _RESTART_MEMORY
 
     def _spill(self, block: Extents) -> float:
         """The cycles lost if a block of results leaves the cache before it is rearranged."""

@@ -8,13 +8,13 @@ from functools import partial
 from math import ceil, inf
 
 from irc.dialects.layout import Layout
+from irc.dialects.names import split_names
 from irc.index import Index, Interval
 from irc.schedule.cpu.plans import plan_reduction
 from irc.schedule.cpu.tiles import widths
 from irc.schedule.nests import Nest, Operand
 from irc.schedule.schedule import Step
 from irc.targets.cpu import Cpu
-from irc.transforms.editing import split_names
 from irc.transforms.layouts import streaming_order
 
 _TRANSPOSE_CYCLES = 8
@@ -105,12 +105,11 @@ def _blocked(nest: Nest, axis: str, width: int) -> Nest:
     outer, inner = split_names(axis)
     point = {axis: Index.of(outer) * width + Index.of(inner)}
 
+    def ranges(variable: object) -> Interval:
+        return Interval(0, width - 1) if variable == inner else Interval()
+
     def rewritten(operand: Operand) -> Operand:
-        operand = _packed(operand, axis, width, nest)
-        indices = (index.substitute(point) for index in operand.indices)
-        ranges = {inner: Interval(0, width - 1)}
-        tidied = (index.simplify(lambda v: ranges.get(v, Interval())) for index in indices)
-        return replace(operand, indices=tuple(tidied))
+        return _packed(operand, axis, width, nest).substituted(point, ranges)
 
     extents = {outer if name == axis else name: n for name, n in nest.extents.items()}
     extents |= {outer: ceil(nest.extents[axis] / width), inner: width}

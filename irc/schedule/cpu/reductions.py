@@ -20,6 +20,8 @@ from irc.schedule.stages import (
     nested_stages,
     producer_of,
     read_buffers,
+    with_destination,
+    with_source,
     written_buffers,
 )
 from irc.targets.cpu import Cpu
@@ -31,11 +33,12 @@ _MOST_UNROLLED_STEPS = 100
 def schedule_reduction(recorder: Recorder, nest: Nest, cpu: Cpu, threads: int) -> None:
     stage = recorder.stage(nest.name)
     producers = [producer_of(buffer, stage) for buffer in read_buffers(stage)]
-    reads = zip(nest.reads, producers, strict=True)
-    nest = replace(nest, reads=tuple(replace(r, produced=p is not None) for r, p in reads))
     followers = _followers(stage)
-    if any(not _keeps_layout(follower, nest) for follower in followers):
-        nest = replace(nest, writes=tuple(replace(w, produced=True) for w in nest.writes))
+    nest = replace(
+        nest,
+        reads=tuple(map(with_source, nest.reads, producers)),
+        writes=tuple(with_destination(write, followers) for write in nest.writes),
+    )
     match plan_reduction(nest, cpu, threads):
         case Plan() as plan:
             _TiledReduction(recorder, nest, plan, cpu).apply(producers, followers)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import permutations, product
+from itertools import dropwhile, permutations, product
 from math import ceil, gcd, prod
 
 from irc.schedule.nests import Extents, Nest, Operand
@@ -15,7 +15,7 @@ _TILE_OVERHEAD = 20
 """Cycles to enter and leave the reduction's loops."""
 _LOOP_OVERHEAD = 2
 """Cycles to start the innermost loop again."""
-_LOAD_DRAG = 0.3
+_LOAD_DRAG = 0.4
 """Cycles for each load, even where arithmetic is the limit."""
 _JUMP_COST = 4
 """The extra load slots for a register whose address is too far from the last to be prefetched."""
@@ -50,20 +50,20 @@ def register_tiles(nest: Nest, cpu: Cpu) -> Iterator[Tile]:
         options = widths(extent, cpu.lanes(nest.item_bytes))
         # A layout that was cut into panels or blocks was cut for a tile of that width.
         panels = [read.period(vector) for read in nest.reads if read.steps.get(vector) == 1]
-        blocks = [extent for write in nest.writes if write.produced]
+        blocks = [extent for write in nest.writes if write.original]
         if (made_for := min([*filter(None, panels), *blocks], default=None)) is not None:
             whole = min(made_for, extent)
             options = [whole] if whole <= options[-1] else [w for w in options if whole % w == 0]
         for width in options:
-            shapes = _shapes(nest, vector, width, cpu)
+            plain, *others = _shapes(nest, vector, width, cpu)
+            shapes = [plain, *(shape for shape in others if _fits(nest, shape, cpu))]
             yield min((Tile(s, _cycles(nest, s, cpu)) for s in shapes), key=lambda t: t.cycles)
 
 
 def _shapes(nest: Nest, vector: str, width: int, cpu: Cpu) -> Iterator[Extents]:
     """Rows along one axis, or all of one short axis and some of another. Inner axes come first."""
     vectors = ceil(width / cpu.lanes(nest.item_bytes))
-    # Besides the accumulators, one row of a vector operand and two other values are live.
-    most = (cpu.registers - vectors - 2) // (vectors * len(nest.writes))
+    most = cpu.registers // vectors
     axes = [axis for axis in reversed(nest.parallel) if axis != vector]
     yield {vector: width}
     for axis in axes:
@@ -72,6 +72,18 @@ def _shapes(nest: Nest, vector: str, width: int, cpu: Cpu) -> Iterator[Extents]:
     for inner, outer in permutations(axes, 2):
         for rows in range(2, min(most // nest.extents[inner], nest.extents[outer]) + 1):
             yield {outer: rows, inner: nest.extents[inner], vector: width}
+
+
+def _fits(nest: Nest, shape: Extents, cpu: Cpu) -> bool:
+    """Whether the registers hold the accumulators, the values that rows share, and one more."""
+    *_, vector = shape
+    counts = {**shape, vector: ceil(shape[vector] / cpu.lanes(nest.item_bytes))}
+    live = prod(counts.values()) * len(nest.writes) + 1
+    for read in nest.reads:
+        # What is loaded inside an axis that the operand does not have is used again along it.
+        inside = dropwhile(read.steps.__contains__, counts)
+        live += prod(counts[axis] for axis in inside if axis in read.steps)
+    return live <= cpu.registers
 
 
 def _cycles(nest: Nest, sizes: Extents, cpu: Cpu) -> float:
@@ -125,7 +137,7 @@ def vector_load_cost(read: Operand, vector: str, lanes: int, cpu: Cpu) -> float:
     if step != 1:
         return 5 if step == 2 else 2 * lanes
     others = (step for axis, step in read.steps.items() if axis != vector)
-    aligned = (read.constant or read.produced) and all(step % lanes == 0 for step in others)
+    aligned = (read.constant or read.original) and all(step % lanes == 0 for step in others)
     return 1 if aligned else 1 + cpu.vector_bits / 8 / cpu.line_bytes
 
 

@@ -14,7 +14,7 @@ from xdsl.ir import Block, Region
 from irc.dialects.affine import LoopKind
 from irc.dialects.elements import INDEX, element_of, is_float, scalar_attribute, shape_of
 from irc.dialects.indexed import IndicesAttr, Lane
-from irc.dialects.scalars import is_loop_name
+from irc.dialects.names import is_loop_name
 from irc.dialects.upstream.attributes import integer_list
 from irc.index import Index
 from irc.syntax.expressions import read_comparison, read_index

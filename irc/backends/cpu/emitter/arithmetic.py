@@ -49,9 +49,10 @@ def apply(
     if name == "bitcast":
         return f.cast("bitcast", arguments[0], type_of(result).element)
     wide = [_widen(f, value, element) for value, element in zip(arguments, elements, strict=True)]
-    if name == "truncf" and result == f16:
-        return f.cast("fptrunc", wide[0], "half")  # Going through f32 would round twice.
-    target = "float" if result in (f16, bf16) else type_of(result).element
+    target = type_of(result).element
+    if result in (f16, bf16):
+        exact = name in _CASTS and wide[0].type.element not in ("float", "i1", "i8", "i16")
+        target = "double" if exact else "float"
     return _narrow(f, _compute(f, name, wide, target, predicate), result)
 
 
@@ -87,8 +88,11 @@ def _widen(f: Function, value: Value, element: Attribute) -> Value:
 
 
 def _narrow(f: Function, value: Value, element: Attribute) -> Value:
-    if element != bf16:
-        return f.cast("fptrunc", value, "half") if element == f16 else value
+    if element not in (f16, bf16):
+        return value
+    value = _round_to_odd(f, value) if value.type.element == "double" else value
+    if element == f16:
+        return f.cast("fptrunc", value, "half")
     # Round to nearest, ties to even. A NaN must not carry into the exponent.
     bits = f.cast("bitcast", value, "i32")
     upper = f.binary("lshr", bits, 16)
@@ -96,6 +100,16 @@ def _narrow(f: Function, value: Value, element: Attribute) -> Value:
     is_nan = f.compare("fcmp uno", value, value)
     chosen = f.select(is_nan, f.binary("or", upper, 0x40), f.binary("lshr", rounded, 16))
     return f.cast("trunc", chosen, "i16")
+
+
+def _round_to_odd(f: Function, exact: Value) -> Value:
+    """A double as a float that rounds on as the double would: if it is inexact, it is odd."""
+    near = f.cast("fptrunc", exact, "float")
+    back = f.cast("fpext", near, "double")
+    outward = f.compare("fcmp ogt", f.intrinsic("fabs", back), f.intrinsic("fabs", exact))
+    bits = f.binary("sub", f.cast("bitcast", near, "i32"), f.cast("zext", outward, "i32"))
+    inexact = f.cast("zext", f.compare("fcmp one", back, exact), "i32")
+    return f.cast("bitcast", f.binary("or", bits, inexact), "float")
 
 
 def _library(name: str, f: Function, *arguments: Value) -> Value:

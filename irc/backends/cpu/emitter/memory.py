@@ -34,15 +34,15 @@ class Place:
     on_stack: bool
     element: Attribute
     position: Index
-    guards: tuple[Index, ...]
-    fallback: Array | None
+    guards: tuple[Index, ...] = ()
+    fallback: Array | None = None
 
     @staticmethod
     def of(access: AccessOp, base: Value, on_stack: bool) -> Place:
         type, fallback = access.source.type, access.fallback
         position = linearize(access.indices, shape_of(type)).simplify(ranges_in(access))
         if fallback is None:
-            return Place(base, on_stack, element_of(type), position, (), None)
+            return Place(base, on_stack, element_of(type), position)
         guards = tuple(inside_conditions(access))
         return Place(base, on_stack, element_of(type), position, guards, array_of(fallback))
 

@@ -200,7 +200,7 @@ class _Module:
 
 
 def _cell(pointer: Value, scalar: SSAValue) -> Place:
-    return Place(pointer, False, scalar.type, Index.of(0), (), None)
+    return Place(pointer, False, scalar.type, Index.of(0))
 
 
 def _is_literal(key: object) -> bool:

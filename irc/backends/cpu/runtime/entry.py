@@ -21,8 +21,8 @@ from irc.backends.cpu.runtime.native import Library, link, permanent, runtime_co
 from irc.backends.signature import Parameter
 from irc.dialects.elements import Array
 from irc.errors import Diagnostic, Error
+from irc.limits import MAX_THREADS
 
-MAX_THREADS = 1024
 """The shares that `pool.ll` has."""
 
 _C_CONTIGUOUS, _ALIGNED, _WRITEABLE = 0x1, 0x100, 0x400

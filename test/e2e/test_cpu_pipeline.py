@@ -1,0 +1,166 @@
+"""What holds of the CPU pipeline as a whole, and of each pass in it."""
+
+import ctypes
+import mmap
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from programs import PROGRAMS, Program
+from random_programs import Network
+from xdsl.dialects.builtin import FileLineColLoc
+
+import irc
+from irc.backends.cpu.emitter import emit
+from irc.dialects.functions import entry_of
+from irc.passes.cpu import CpuPipeline
+from irc.passes.manager import run_passes
+from irc.passes.registry import PASSES
+from irc.targets.cpu import cpu_target
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "resnet_conv.mlir"
+SAMPLES = {"example": EXAMPLE.read_text(), **{f"random-{n}": Network(n).text for n in (1, 4, 9)}}
+EVERY_FOURTH = list(PROGRAMS)[::4]
+FOLDABLE = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %w = arith.constant dense<[1.0, 4.0, 9.0]> : tensor<3xf32>
+  %roots = math.sqrt %w : tensor<3xf32>
+  %y = arith.mulf %x, %roots : tensor<3xf32>
+  return %y : tensor<3xf32>
+}"""
+PASS_SAMPLES = [
+    *map(PROGRAMS.get, ["padded_conv", "dense_layer", "matmul_f16", "pack_and_unpack"]),
+    Program(FOLDABLE, lambda x: x * [1, 2, 3], {}),
+]
+
+
+def llvm_of(text):
+    """Without the names of values, which follow the hints in the text."""
+    module = irc.parse(text)
+    irc.run_pipeline(module, "irc-cpu{threads=2}")
+    program = emit(entry_of(module), cpu_target())
+    code = re.sub(r"%[\w.]+", "%", program.llvm)
+    return code, [constant.tobytes() for constant in program.constants]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_text_after_any_pass_compiles_to_the_same_code(name):
+    texts = {}
+    run_passes(
+        irc.parse(SAMPLES[name]),
+        [CpuPipeline(threads=2)],
+        [lambda member, module, _: texts.setdefault(irc.to_text(module), member.name)],
+    )
+    expected = llvm_of(SAMPLES[name])
+    assert len(texts) >= 4
+    for text, after in texts.items():
+        assert llvm_of(text) == expected, after
+
+
+@pytest.mark.parametrize("name", ["example", *EVERY_FOURTH])
+def test_every_op_keeps_a_source_location(name):
+    def check(member, module, _):
+        for op in module.body.walk():
+            assert isinstance(op.location, FileLineColLoc), f"{op.name} after {member.name}"
+
+    text = SAMPLES.get(name) or PROGRAMS[name].text
+    run_passes(irc.parse(text), [CpuPipeline()], [check])
+
+
+def test_a_multiply_add_points_at_its_convolution():
+    module = irc.parse(EXAMPLE.read_text())
+    irc.run_pipeline(module, "irc-cpu")
+    lines = {op.location.line.data for op in module.walk() if op.name == "irc_vector.fma"}
+    assert [EXAMPLE.read_text().splitlines()[n - 1].split()[2] for n in lines] == [
+        "linalg.conv_2d_nchw_fchw"
+    ]
+
+
+@pytest.mark.parametrize("name", PASSES)
+def test_each_pass_alone_keeps_results(name):
+    """The interpreter runs the pass's output, so no later pass can mend or hide a fault."""
+    members = [member.name for member in CpuPipeline().passes()]
+    earlier = members[: members.index(name)] if name in members else ["irc-import"]
+    changed = 0
+    for program in PASS_SAMPLES:
+        module = irc.parse(program.text)
+        irc.run_pipeline(module, ",".join(earlier))
+        before = irc.to_text(module)
+        irc.run_pipeline(module, name)
+        changed += irc.to_text(module) != before
+        program.check(irc.compile(irc.to_text(module), target="reference"))
+    assert changed
+
+
+@pytest.mark.parametrize("block", [3, 8, 64])
+@pytest.mark.parametrize("name", [n for n in PROGRAMS if "conv" in n or "matmul" in n][::3])
+def test_a_program_that_is_packed_by_hand_compiles(name, block):
+    module = irc.parse(PROGRAMS[name].text)
+    irc.run_pipeline(module, f"irc-import,irc-fuse,irc-pack{{block={block}}}")
+    PROGRAMS[name].check(irc.compile(module))
+
+
+def before_a_guard_page(array):
+    """A copy of `array` whose last byte is the last that can be touched."""
+    size = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
+    end = ctypes.c_void_p(memory.ctypes.data + size)
+    assert ctypes.CDLL(None).mprotect(end, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    copy = memory[size - array.nbytes : size].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+@pytest.mark.parametrize("seed", range(100, 112))
+def test_tails_read_nothing_past_an_argument(seed):
+    kernel = irc.compile(Network(seed).text)
+    inputs = [np.ones(a["shape"], a["dtype"]) for a in kernel.report["signature"]["arguments"]]
+    np.testing.assert_array_equal(kernel(*map(before_a_guard_page, inputs)), kernel(*inputs))
+
+
+GATHER = """func.func @main(%x: tensor<9xf32>, %at: tensor<40000xindex>) -> tensor<40000xf32> {
+  %y = irc_tensor.compute "gather" [%i: 40000] -> tensor<40000xf32> {
+    %0 = irc_tensor.read %at[%i] : tensor<40000xindex>
+    %1 = irc_tensor.read %x[%0] : tensor<9xf32>
+    irc_tensor.yield %1 : f32
+  }
+  return %y : tensor<40000xf32>
+}"""
+
+
+@pytest.mark.parametrize("bad", [-1, 9, 2**62])
+def test_a_gather_out_of_bounds_is_a_located_error(bad):
+    kernel, x, at = irc.compile(GATHER, threads=2), np.arange(9, dtype="f"), np.arange(40000) % 9
+    np.testing.assert_array_equal(kernel(x, at), at)
+    at[-5] = bad
+    with pytest.raises(irc.Error, match=r":4:\d+: error: this access is outside"):
+        kernel(x, at)
+
+
+def test_a_size_past_the_buffer_is_a_located_error():
+    kernel = irc.compile("""func.func @main(%n: index, %a: memref<12xf32>) {
+      %one = arith.constant 1.0 : f32
+      affine.for %i = 0 to %n {
+        affine.store %one, %a[%i] : memref<12xf32>
+      }
+      return
+    }""")
+    memory = np.zeros(16, "f")
+    kernel(11, memory[:12])
+    assert memory.sum() == 11
+    with pytest.raises(irc.Error, match=r":4:\d+: error: this access is outside"):
+        kernel(13, memory[:12])
+    assert not memory[12:].any()
+
+
+def test_strict_numerics_sum_in_order_without_fused_multiply_adds():
+    text = """func.func @main(%a: tensor<37x300xf32>, %b: tensor<300x70xf32>) -> tensor<37x70xf32> {
+      %z = arith.constant dense<0.0> : tensor<37x70xf32>
+      %c = linalg.matmul ins(%a, %b : tensor<37x300xf32>, tensor<300x70xf32>)
+                         outs(%z : tensor<37x70xf32>) -> tensor<37x70xf32>
+      return %c : tensor<37x70xf32>
+    }"""
+    random = np.random.default_rng(0)
+    a, b = random.standard_normal((37, 300), "f"), random.standard_normal((300, 70), "f")
+    in_order = sum(a[:, k, None] * b[k] for k in range(300))
+    np.testing.assert_array_equal(irc.compile(text, numerics="strict")(a, b), in_order)
