@@ -23,6 +23,9 @@ from irc.index import Division, FloorDiv, Index, Ranges, linearize, unbounded
 
 Extents = Mapping[str, int]
 
+_INSTRUCTIONS = {"maximumf": 4, "minimumf": 4, "maxnumf": 8, "minnumf": 8}
+"""The ops that take several instructions and registers."""
+
 
 class Footprint(NamedTuple):
     bytes: float
@@ -195,9 +198,9 @@ def _operand(access: AccessOp, names: Mapping[Any, str]) -> Operand:
 
 
 def _operations(op: Operation, combiners: Sequence[str]) -> int:
-    names = [nested.name for nested in op.walk() if nested.name in SCALAR_OPS]
-    fused = "addf" in combiners and "arith.mulf" in names
-    return max(1, len(names) + len(combiners) - fused)
+    names = [nested.name.split(".")[1] for nested in op.walk() if nested.name in SCALAR_OPS]
+    fused = "addf" in combiners and "mulf" in names
+    return max(1, sum(_INSTRUCTIONS.get(name, 1) for name in (*names, *combiners)) - fused)
 
 
 def _rates(index: Index, scale: float) -> dict[str, float]:

@@ -31,6 +31,8 @@ class Cpu:
     l2_bandwidth: float = 32
     memory_bandwidth: float = 5
     """Bytes that reach one core from beyond its L2 cache."""
+    has_exact_minimum: bool = False
+    """Whether one instruction takes a minimum that keeps NaN and orders the two zeros."""
 
     def lanes(self, element_bytes: int = 4) -> int:
         return self.vector_bits // 8 // element_bytes
@@ -44,7 +46,17 @@ CPUS = {
         Cpu("avx512", _X86, "x86-64-v4", "", 512, 32, 32 * KIB, 1024 * KIB),
         Cpu("avx2", _X86, "x86-64-v3", "", 256, 16, 32 * KIB, 512 * KIB, memory_bandwidth=8),
         Cpu("sse", _X86, "x86-64-v2", "", 128, 16, 32 * KIB, 256 * KIB),
-        Cpu("neon", "aarch64-unknown-linux-gnu", "generic", "+neon", 128, 32, 64 * KIB, 512 * KIB),
+        Cpu(
+            "neon",
+            "aarch64-unknown-linux-gnu",
+            "generic",
+            "+neon",
+            128,
+            32,
+            64 * KIB,
+            512 * KIB,
+            has_exact_minimum=True,
+        ),
     )
 }
 

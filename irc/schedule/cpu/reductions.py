@@ -11,6 +11,7 @@ from irc.dialects.elements import shape_of
 from irc.schedule.cpu.blocks import FORK_CYCLES, Plan
 from irc.schedule.cpu.maps import parallelize_outer, schedule_map
 from irc.schedule.cpu.plans import LanePlan, plan_reduction
+from irc.schedule.cpu.tiles import unrollable
 from irc.schedule.nests import Nest, nest_of_stage
 from irc.schedule.primitives import find_loop
 from irc.schedule.recorder import Recorder
@@ -135,9 +136,8 @@ class _TiledReduction:
         recorder.attempt("vectorize", name, vector)
         for row in rows:
             recorder.attempt("unroll", name, row)
-        # LLVM keeps what unrolled steps share in registers, and a large tile leaves none spare.
         updates = ceil(prod(self.tile.sizes.values()) / self.cpu.lanes(nest.item_bytes))
-        for loop in reversed(self.steps if updates <= self.cpu.registers // 4 else []):
+        for loop in reversed(self.steps if updates <= unrollable(self.cpu) else []):
             updates *= nest.extents.get(loop, self.plan.blocking.slice)
             if updates > _MOST_UNROLLED_STEPS:
                 break

@@ -41,6 +41,11 @@ def widths(extent: int, lanes: int) -> list[int]:
     return sorted({min(extent, count * lanes) for count in range(1, _MOST_VECTORS + 1)})
 
 
+def unrollable(cpu: Cpu) -> int:
+    """The most accumulators beside which there is room for what unrolled steps share."""
+    return cpu.registers // 4
+
+
 def register_tiles(nest: Nest, cpu: Cpu) -> Iterator[Tile]:
     """The fastest tile of each width, along the axis on which the results are contiguous."""
     for vector in nest.parallel:
@@ -75,15 +80,24 @@ def _shapes(nest: Nest, vector: str, width: int, cpu: Cpu) -> Iterator[Extents]:
 
 
 def _fits(nest: Nest, shape: Extents, cpu: Cpu) -> bool:
-    """Whether the registers hold the accumulators, the values that rows share, and one more."""
+    """Whether the registers hold the accumulators, what the rows share, and temporaries."""
     *_, vector = shape
     counts = {**shape, vector: ceil(shape[vector] / cpu.lanes(nest.item_bytes))}
-    live = prod(counts.values()) * len(nest.writes) + 1
+    accumulators = prod(counts.values()) * len(nest.writes)
+    if not _shares_vectors(nest, vector) and accumulators > unrollable(cpu):
+        return False
+    live = accumulators + min(nest.operations, 4)
     for read in nest.reads:
         # What is loaded inside an axis that the operand does not have is used again along it.
         inside = dropwhile(read.steps.__contains__, counts)
         live += prod(counts[axis] for axis in inside if axis in read.steps)
     return live <= cpu.registers
+
+
+def _shares_vectors(nest: Nest, vector: str) -> bool:
+    """Whether a larger tile would load less, as a matmul's does and a pooling's does not."""
+    along = [read for read in nest.reads if vector in read.steps]
+    return any(all(axis not in read.steps for read in along) for axis in nest.parallel)
 
 
 def _cycles(nest: Nest, sizes: Extents, cpu: Cpu) -> float:

@@ -21,7 +21,6 @@ _SAME_NAME = (
     "ceil", "copysign", "ctpop", "floor", "fma", "fmuladd", "round", "roundeven", "sqrt", "trunc",
 )  # fmt: skip
 _INTRINSICS = {
-    "maximumf": "maximum", "minimumf": "minimum",
     "maxsi": "smax", "minsi": "smin", "maxui": "umax", "minui": "umin", "absf": "fabs",
     **{name: name for name in _SAME_NAME},
 }  # fmt: skip
@@ -154,10 +153,32 @@ def _shift(opcode: str, f: Function, a: Value, b: Value) -> Value:
     return f.select(f.compare("icmp ule", b, last), f.binary(opcode, a, b), literal(a.type, 0))
 
 
-def _ignoring_nan(intrinsic: str, f: Function, a: Value, b: Value) -> Value:
+def _extreme(name: str, f: Function, a: Value, b: Value) -> Value:
+    """The `minimum` or `maximum` that keeps NaN and puts -0 under +0."""
+    if f.cpu.has_exact_minimum:
+        return f.intrinsic(name, a, b)
+    # `a < b ? a : b` is one instruction. Taken both ways round, the results differ only for NaN
+    # and for zeros, and there the OR of their bits is right. A maximum is a negated minimum.
+    element, bits = a.type.element, 32 if a.type.element == "float" else 64
+    sign = -(1 << bits - 1) if name == "maximum" else 0
+
+    def flipped(value: Value) -> Value:
+        as_bits = f.binary("xor", f.cast("bitcast", value, f"i{bits}"), sign)
+        return f.cast("bitcast", as_bits, element)
+
+    def lesser(x: Value, y: Value) -> Value:
+        """The fence keeps LLVM from making the choice between integers, in two instructions."""
+        chosen = f.select(f.compare("fcmp olt", x, y), x, y)
+        return f.cast("bitcast", f.intrinsic("arithmetic.fence", chosen), f"i{bits}")
+
+    a, b = flipped(a), flipped(b)
+    return flipped(f.binary("or", lesser(a, b), lesser(b, a)))
+
+
+def _ignoring_nan(name: str, f: Function, a: Value, b: Value) -> Value:
     """LLVM's `maxnum` leaves the sign of zero and signalling NaNs open, so it is not used."""
     a = f.select(f.compare("fcmp uno", a, a), b, a)
-    return f.intrinsic(intrinsic, a, f.select(f.compare("fcmp uno", b, b), a, b))
+    return _extreme(name, f, a, f.select(f.compare("fcmp uno", b, b), a, b))
 
 
 def _integer_power(f: Function, base: Value, exponent: Value) -> Value:
@@ -170,6 +191,8 @@ _RULES: dict[str, Callable[..., Value]] = {
     "rsqrt": lambda f, a: f.binary("fdiv", literal(a.type, 1.0), f.intrinsic("sqrt", a)),
     "powf": partial(_library, "pow"),
     "fpowi": _integer_power,
+    "maximumf": partial(_extreme, "maximum"),
+    "minimumf": partial(_extreme, "minimum"),
     "maxnumf": partial(_ignoring_nan, "maximum"),
     "minnumf": partial(_ignoring_nan, "minimum"),
     "divsi": partial(_divide, "sdiv"),

@@ -11,6 +11,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 
 from irc.dialects.elements import INDEX, Array, dtype_of
+from irc.targets.cpu import Cpu
 
 _FLOATS: dict[Attribute, str] = {
     builtin.f16: "half",
@@ -83,8 +84,8 @@ def identifier(name: str) -> str:
 class Function:
     """The text of one function. `declarations` is shared with the rest of the module."""
 
-    def __init__(self, declarations: dict[str, str]) -> None:
-        self.declarations = declarations
+    def __init__(self, cpu: Cpu, declarations: dict[str, str]) -> None:
+        self.cpu, self.declarations = cpu, declarations
         self.block = "entry"
         self._allocas: list[str] = []
         self._lines: list[str] = []

@@ -80,7 +80,7 @@ class _Module:
         return self._failures.setdefault(failure, len(self._failures) + 1)
 
     def _emit_entry(self) -> None:
-        f, storage = Function(self._declarations), self.storage
+        f, storage = Function(self.cpu, self._declarations), self.storage
         pointers, workspace = Value(POINTER, "%pointers"), Value(POINTER, "%workspace")
         arguments = self.function.body.block.args
         slots: dict[Any, int] = {**storage.slots}
@@ -136,7 +136,7 @@ class _Module:
         self, nest: Sequence[ForOp], shared: dict[Any, Any], constants: Sequence[SSAValue]
     ) -> Value:
         """A task reads `shared` from its closure, whose first field takes a failure's status."""
-        f, arena = Function(self._declarations), self.storage.per_worker
+        f, arena = Function(self.cpu, self._declarations), self.storage.per_worker
         closure, worker = Value(POINTER, "%closure"), Value(I64, "%worker")
         fields = _flatten(shared)
         loaded = [
@@ -179,7 +179,7 @@ class _Module:
         self, caller: Function, name: str, given: dict[Any, Any], fill: Callable[[Body], None]
     ) -> Value:
         """Defines a function that takes `given` and that `fill` writes. Calls it for its status."""
-        body, arguments = Body(self, Function(self._declarations)), _flatten(given)
+        body, arguments = Body(self, Function(self.cpu, self._declarations)), _flatten(given)
         hints = [_hint(key) for key, value in given.items() for _ in _flatten({key: value})]
         parameters = [
             Value(argument.type, f"%{body.f.name(hint)}")
