@@ -50,7 +50,7 @@ class Position:
 class Diagnostic:
     message: str
     position: Position | None = None
-    severity: Literal["error", "note"] = "error"
+    severity: Literal["error", "remark", "note"] = "error"
 
     def __str__(self) -> str:
         if self.position is None:

@@ -12,6 +12,7 @@ from typing import ClassVar
 from xdsl.dialects.builtin import (
     IntegerAttr,
     MemRefType,
+    NoneAttr,
     StringAttr,
     TensorType,
     UnitAttr,
@@ -234,8 +235,10 @@ class AllocOp(IRDLOperation):
     result = result_def(MemRefType)
     traits = traits_def(MemoryAllocEffect())
 
-    def __init__(self, element: Attribute, shape: Sequence[int]) -> None:
-        super().__init__(result_types=[memref_of(element, shape)])
+    def __init__(self, element: Attribute, shape: Sequence[int], space: str | None = None) -> None:
+        """On a CPU, a memory space is only a label."""
+        label = NoneAttr() if space is None else StringAttr(space)
+        super().__init__(result_types=[MemRefType(element, shape, memory_space=label)])
 
 
 @irdl_op_definition

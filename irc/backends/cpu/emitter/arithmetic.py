@@ -167,11 +167,10 @@ def _extreme(name: str, f: Function, a: Value, b: Value) -> Value:
         return f.cast("bitcast", as_bits, element)
 
     def lesser(x: Value, y: Value) -> Value:
-        """The fence keeps LLVM from making the choice between integers, in two instructions."""
-        chosen = f.select(f.compare("fcmp olt", x, y), x, y)
-        return f.cast("bitcast", f.intrinsic("arithmetic.fence", chosen), f"i{bits}")
+        return f.cast("bitcast", f.select(f.compare("fcmp olt", x, y), x, y), f"i{bits}")
 
-    a, b = flipped(a), flipped(b)
+    # The fence keeps LLVM from making the choice between integers, which takes two instructions.
+    a, b = (f.intrinsic("arithmetic.fence", flipped(value)) for value in (a, b))
     return flipped(f.binary("or", lesser(a, b), lesser(b, a)))
 
 

@@ -1,0 +1,34 @@
+"""What passes did or declined to do, for whoever is listening."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from irc.errors import Diagnostic, Error, Position
+
+Listener = Callable[[list[Diagnostic]], None]
+"""Called with a remark and then its notes."""
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def remark(message: str, position: Position | None, notes: Iterable[Diagnostic] = ()) -> None:
+    if (listener := _listener.get()) is not None:
+        listener([Diagnostic(message, position, "remark"), *notes])
+
+
+def declined(refusal: Error) -> None:
+    """Reports a transform's refusal, which is no error when nobody asked for the transform."""
+    first, *notes = refusal.diagnostics
+    remark(first.message, first.position, notes)
