@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 
 from irc.dialects.layout import LayoutOp
 from irc.frontends.upstream import import_upstream
+from irc.frontends.xdsl import adopt
 from irc.passes.pipeline import FunctionPass
 from irc.transforms.layouts import expand_layout
 from irc.transforms.lower_tensors import lower_to_loops
@@ -26,6 +27,7 @@ class ImportPass(ModulePass):
     name = "irc-import"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        adopt(op)
         import_upstream(op)
 
 
