@@ -1,0 +1,25 @@
+"""The pass that hands a program back to upstream MLIR."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+
+from irc.frontends.export import export_function
+from irc.passes.pipeline import FunctionPass
+from irc.transforms.lower_tensors import lower_to_loops
+
+_ON_TENSORS = ("irc_tensor.", "irc_layout.")
+
+
+@dataclass(frozen=True)
+class ExportPass(FunctionPass):
+    """Turns irc's dialects into upstream affine, scf, memref, vector and arith."""
+
+    name = "irc-export"
+
+    def rewrite(self, function: FuncOp) -> None:
+        if any(op.name.startswith(_ON_TENSORS) for op in function.walk()):
+            lower_to_loops(function)
+        export_function(function)
