@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs fuzz bench
 
 demo: $(VENV)/.installed-core
 	$(BIN)/python examples/resnet_conv.py
@@ -18,6 +18,14 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+
+# Rewrites the pages that come from docstrings.
+docs: $(VENV)/.installed-core
+	$(BIN)/python docs/generate.py
+
+# Random programs and schedules against the reference. For the options: make fuzz ARGS=--help
+fuzz: $(VENV)/.installed-dev
+	$(BIN)/python test/fuzz.py $(ARGS)
 
 # For example: make bench ARGS="conv --only 1x1"
 bench: $(VENV)/.installed-bench

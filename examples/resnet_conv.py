@@ -29,7 +29,7 @@ def main() -> None:
     report = kernel.report
     seconds = sum(report["compile_seconds"].values())
     print(f"compiled for {report['cpu']} and {report['threads']} threads in {seconds:.2f} s")
-    print("schedule:", *report["schedule"], sep="\n  ")
+    print("schedule:", *str(kernel.schedule).splitlines(), sep="\n  ")
 
     image = np.random.default_rng(0).standard_normal((1, 256, 14, 14), np.float32)
     speed = benchmark(kernel, [image])  # First, since NumPy's threads spin on after their work.

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from irc.api.job import Job, phase
-from irc.api.modules import expect
 from irc.backends.cpu.emitter import emit
 from irc.backends.cpu.program import Program
 from irc.backends.cpu.runtime import Machine, available_threads, load, peak_flops
 from irc.passes.cpu import cpu_passes
 from irc.passes.manager import run_passes, verify_output
-from irc.schedule.schedule import Schedule, Step
+from irc.schedule.schedule import Schedule
 from irc.targets.cpu import Cpu, cpu_target
 
 
@@ -26,12 +25,11 @@ def build(job: Job, schedule: Schedule | None, threads: int | None) -> Callable[
 
 
 def lower(job: Job, target: Cpu, schedule: Schedule | None, threads: int | None) -> Program:
-    if schedule is not None:
-        expect("schedule", schedule, Schedule, "an irc.Schedule")
     threads = threads or available_threads()
-    steps: list[Step] = []
     with phase(job.report, "passes"):
-        run_passes(job.module, cpu_passes(target, threads, schedule, steps))
+        run_passes(
+            job.module, cpu_passes(target, threads, schedule, job.steps), job.hooks, job.remarks
+        )
         verify_output(job.module, "the CPU pipeline")
     with phase(job.report, "emit"):
         program = emit(job.function, target)
@@ -39,7 +37,7 @@ def lower(job: Job, target: Cpu, schedule: Schedule | None, threads: int | None)
         cpu=target.llvm_cpu,
         threads=threads,
         workspace_bytes=program.shared_bytes + threads * program.worker_bytes,
-        schedule=[str(step) for step in steps],
+        schedule=[str(step) for step in job.steps],
     )
     return program
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -18,7 +18,11 @@ from irc.dialects.building import erase
 from irc.dialects.functions import entry_of, is_strict, set_numerics
 from irc.frontends.upstream import check_lowerable
 from irc.passes.lowering import ImportPass
-from irc.passes.manager import run_passes
+from irc.passes.manager import Hook, run_passes
+from irc.remarks import Listener
+
+if TYPE_CHECKING:
+    from irc.schedule.schedule import Step
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,20 @@ class Job:
     """In irc's own dialects, with the entry as its only function."""
     signature: Signature
     report: dict[str, Any]
+    remarks: Listener | None
+    hooks: list[Hook] = field(default_factory=list)
+    """Called after each pass of the target's pipeline."""
+    steps: list[Step] = field(default_factory=list)
+    """Those that have been applied, given or automatic."""
 
     @property
     def function(self) -> FuncOp:
         return entry_of(self.module, self.signature.name)
 
 
-def start_job(source: Source, target: str, entry: str | None, numerics: str) -> Job:
+def start_job(
+    source: Source, target: str, entry: str | None, numerics: str, remarks: Listener | None = None
+) -> Job:
     if entry is not None:
         expect("entry", entry, str, "a function's name")
     report: dict[str, Any] = {
@@ -49,7 +60,7 @@ def start_job(source: Source, target: str, entry: str | None, numerics: str) -> 
     with phase(report, "import"):
         name = entry_of(module, entry).sym_name.data
         set_numerics(module, numerics)
-        run_passes(module, [ImportPass()])
+        run_passes(module, [ImportPass()], remarks=remarks)
         function = entry_of(module, name)
         for other in [op for op in module.walk() if isinstance(op, FuncOp) and op is not function]:
             erase(other)
@@ -64,7 +75,7 @@ def start_job(source: Source, target: str, entry: str | None, numerics: str) -> 
             },
             flops=flops_of(function),
         )
-    return Job(module, signature, report)
+    return Job(module, signature, report, remarks)
 
 
 @contextmanager

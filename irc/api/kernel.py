@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from irc.backends.signature import Signature
+
+if TYPE_CHECKING:
+    from irc.schedule.schedule import Schedule, Step
 
 
 class Kernel(partial[Any]):
@@ -19,13 +22,25 @@ class Kernel(partial[Any]):
     signature: Signature
     report: dict[str, Any]
     """What was compiled and how, ready for `json.dumps`."""
+    _steps: Sequence[Step]
 
     def __new__(
-        cls, call: Callable[..., Any], signature: Signature, report: dict[str, Any]
+        cls,
+        call: Callable[..., Any],
+        signature: Signature,
+        report: dict[str, Any],
+        steps: Sequence[Step] = (),
     ) -> Self:
         kernel = super().__new__(cls, call)
-        kernel.signature, kernel.report = signature, report
+        kernel.signature, kernel.report, kernel._steps = signature, report, steps
         return kernel
+
+    @property
+    def schedule(self) -> Schedule:
+        """Every step that was applied, automatic ones included. It compiles to the same code."""
+        from irc.schedule.schedule import Schedule
+
+        return Schedule(self._steps)
 
     def __copy__(self) -> Self:
         return self

@@ -1,4 +1,4 @@
-"""Reading, transforming and printing IR."""
+"""Reading and printing IR."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 
 from irc.analysis.verify import verify
 from irc.errors import Error
+from irc.frontends.xdsl import adopt, printable
 from irc.syntax import parser, printer
 from irc.syntax.source import read_source
 
@@ -30,27 +31,17 @@ def parse(text: str, name: str = "<string>") -> ModuleOp:
 def to_text(module: Operation, *, generic: bool = False, locations: bool = False) -> str:
     """Text that parses back to the same module, in MLIR's generic form if asked."""
     expect("module", module, Operation, "a ModuleOp")
-    return printer.to_text(module, generic=generic, locations=locations)
-
-
-def run_pipeline(module: ModuleOp, pipeline: str) -> None:
-    """Runs passes such as `irc-import,irc-tile{sizes=4,4}` on `module`, in place."""
-    from irc.passes.manager import run_passes, verify_after
-    from irc.passes.options import build_passes
-    from irc.passes.registry import PASSES
-
-    expect("module", module, ModuleOp, "a ModuleOp, as irc.parse gives")
-    expect("pipeline", pipeline, str, "a str")
-    passes = build_passes(pipeline, PASSES)
-    verify(module)
-    run_passes(module, passes, [verify_after])
+    with printable(module) as copy:
+        return printer.to_text(copy, generic=generic, locations=locations)
 
 
 def module_of(source: Source) -> ModuleOp:
     """A verified module that the caller is free to change."""
     if isinstance(source, ModuleOp):
-        verify(source)
-        return source.clone()
+        module = source.clone()
+        adopt(module)
+        verify(module)
+        return module
     if isinstance(source, os.PathLike):
         path = Path(source)
         if path.suffix.lower() == ".onnx":

@@ -9,10 +9,8 @@ from typing import Any
 from irc.api.job import Job
 from irc.backends.arguments import checked
 from irc.backends.reference.interpreter import run_function
-from irc.errors import Error
 
 
-def build(job: Job, schedule: object, _threads: int | None) -> Callable[..., Any]:
-    if schedule is not None:
-        raise Error("the reference target runs a program as it is written, and takes no schedule")
+def build(job: Job, _schedule: object, _threads: int | None) -> Callable[..., Any]:
+    """A schedule cannot change what a program means, so the program runs as it is written."""
     return checked(job.signature, partial(run_function, job.function))

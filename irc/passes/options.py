@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, fields
 from inspect import getdoc
 from types import NoneType, UnionType
-from typing import Any, get_args, get_type_hints
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from xdsl.passes import ModulePass
 
@@ -77,7 +77,7 @@ def _fields_of(kind: type[ModulePass]) -> dict[str, _Field]:
     return {
         field.name.replace("_", "-"): _Field(
             field.name,
-            _OPTION_TYPES[_without_none(hints[field.name])],
+            _OPTION_TYPES.get(_without_none(hints[field.name]), _UNREADABLE),
             field.default is MISSING and field.default_factory is MISSING,
         )
         for field in fields(kind)
@@ -86,8 +86,8 @@ def _fields_of(kind: type[ModulePass]) -> dict[str, _Field]:
 
 
 def _without_none(hint: Any) -> Any:
-    if isinstance(hint, UnionType):
-        (hint,) = (member for member in get_args(hint) if member is not NoneType)
+    if get_origin(hint) in (Union, UnionType):
+        return next(member for member in get_args(hint) if member is not NoneType)
     return hint
 
 
@@ -112,15 +112,30 @@ def _integer(word: Word) -> int:
     return int(word.text)
 
 
+def _number(word: Word) -> float:
+    try:
+        return float(word.text)
+    except ValueError:
+        raise Error(f"expected a number, got '{word.text}'", word.position) from None
+
+
+def _refuse(option: Option) -> object:
+    raise Error(f"a pipeline's text cannot give option '{option.name.text}'", option.name.position)
+
+
 def _boolean(word: Word) -> bool:
     if word.text not in ("true", "false", "1", "0"):
         raise Error(f"expected true or false, got '{word.text}'", word.position)
     return word.text in ("true", "1")
 
 
+_UNREADABLE = _OptionType("?", _refuse)
 _OPTION_TYPES: dict[object, _OptionType] = {
     int: _OptionType("INT", lambda option: _integer(_one(option))),
+    float: _OptionType("FLOAT", lambda option: _number(_one(option))),
     str: _OptionType("NAME", lambda option: _one(option).text),
     bool: _OptionType("BOOL", lambda option: not option.values or _boolean(_one(option))),
     tuple[int, ...]: _OptionType("INT,...", lambda option: tuple(map(_integer, _some(option)))),
+    tuple[float, ...]: _OptionType("FLOAT,...", lambda option: tuple(map(_number, _some(option)))),
+    tuple[str, ...]: _OptionType("NAME,...", lambda option: tuple(w.text for w in _some(option))),
 }

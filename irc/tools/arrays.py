@@ -1,4 +1,4 @@
-"""A kernel's arguments and results as named arrays: drawn at random, loaded and saved."""
+"""A kernel's arguments and results as named arrays: loaded and saved."""
 
 from __future__ import annotations
 
@@ -9,32 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from irc.api.kernel import Kernel
 from irc.backends.signature import Parameter
 from irc.dialects.elements import Array
 from irc.errors import Error
 from irc.files import read_file
-
-_INTEGER_RANGES = {
-    "bool": (0, 1),
-    "int8": (-128, 127),
-    "int16": (-128, 127),
-    # Wide integers are often sizes, subscripts or divisors, for which few values make sense.
-    "int32": (1, 4),
-    "int64": (1, 4),
-}
-
-
-def random_arguments(parameters: Sequence[Parameter], seed: int) -> list[Array]:
-    """Floats are drawn from the standard normal distribution."""
-    generator, arrays = np.random.default_rng(seed), []
-    for parameter in parameters:
-        if bounds := _INTEGER_RANGES.get(parameter.dtype.name):
-            values: Array = generator.integers(*bounds, parameter.shape, np.int8, endpoint=True)
-        else:
-            values = generator.standard_normal(parameter.shape)
-        arrays.append(np.asarray(values).astype(parameter.dtype))
-    return arrays
 
 
 def load_arguments(parameters: Sequence[Parameter], path: Path) -> list[Array]:
@@ -63,34 +41,18 @@ def to_npz(arrays: Mapping[str, Array]) -> bytes:
     return stream.getvalue()
 
 
-def outputs_of(kernel: Kernel, arguments: Sequence[Array]) -> dict[str, Array]:
-    """The results of one call, and the arguments that it writes. `arguments` stay as they are."""
-    signature, values = kernel.signature, call_values(kernel, arguments)
-    returned = kernel(*values)
-    results = [returned] if len(signature.results) == 1 else returned or ()
-    outputs = {p.name: np.asarray(r) for p, r in zip(signature.results, results, strict=True)}
-    written = zip(signature.arguments, values, strict=True)
-    return outputs | {parameter.name: value for parameter, value in written if parameter.written}
-
-
-def call_values(kernel: Kernel, arguments: Sequence[Array]) -> list[Array]:
-    """What to pass to `kernel`: copies of the arrays that it writes, and scalars as numbers."""
-    return [
-        array.copy() if parameter.written else array[()] if parameter.kind == "scalar" else array
-        for parameter, array in zip(kernel.signature.arguments, arguments, strict=True)
-    ]
-
-
 def _fitted(array: Array, parameter: Parameter, path: Path) -> Array:
     if array.dtype == np.dtype("V2") and parameter.dtype.name == "bfloat16":
         array = array.view(parameter.dtype)  # The format has no name for it, only its size.
     # `numpy.savez(path, arg0=3)` stores 64 bits, so the kernel is left to judge a scalar's value.
     is_number = parameter.kind == "scalar" and array.dtype.kind in "biuf"
-    if array.shape != parameter.shape or not (
-        is_number or array.dtype.name == parameter.dtype.name
-    ):
+    fits = array.ndim == len(parameter.shape) and all(
+        wanted in (None, size) for wanted, size in zip(parameter.shape, array.shape, strict=True)
+    )
+    if not fits or not (is_number or array.dtype.name == parameter.dtype.name):
         raise Error(
             f"{parameter.name} in '{path}': expected {parameter.dtype.name} with shape "
-            f"{parameter.shape}, got {array.dtype.name} with shape {array.shape}"
+            f"{str(parameter.shape).replace('None', '?')}, "
+            f"got {array.dtype.name} with shape {array.shape}"
         )
     return array if is_number else np.asarray(array, parameter.dtype, order="C")

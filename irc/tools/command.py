@@ -15,9 +15,10 @@ from irc import __version__
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, read_file
 from irc.limits import MAX_THREADS
+from irc.tools.watching import print_remark
 
 if TYPE_CHECKING:
-    from irc.api.modules import Source
+    from irc.api.job import Job
 
 USER_ERROR = 1
 INTERNAL_ERROR = 70
@@ -25,6 +26,11 @@ INTERNAL_ERROR = 70
 
 _BROKEN_PIPE = 128 + 13
 _INTERRUPTED = 128 + signal.SIGINT
+_SWITCHES = {
+    "--emit-schedule": "print every step that is applied, in place of the usual output",
+    "--remarks": "print what each pass did or declined to standard error",
+    "--check-each": "run the program after every pass, and name the first that changes its result",
+}
 
 
 def new_parser(name: str, description: str, *, needs_input: bool = True) -> ArgumentParser:
@@ -44,6 +50,11 @@ def new_parser(name: str, description: str, *, needs_input: bool = True) -> Argu
         default="fast",
         help="strict keeps every rounding as it is written (default: fast)",
     )
+    parser.add_argument(
+        "--schedule", metavar="FILE", type=Path, help="a .sched file of steps to apply first"
+    )
+    for flag, help in _SWITCHES.items():
+        parser.add_argument(flag, action="store_true", help=help)
     return parser
 
 
@@ -89,10 +100,15 @@ def read_input(path: Path) -> tuple[str, str]:
     return decode(read_file(path), name), name
 
 
-def source_at(path: Path) -> Source:
+def job_starter(flags: Namespace) -> Callable[[str], Job]:
+    """Starts jobs for the input, given a target. Standard input is read once."""
+    from irc.api.job import start_job
     from irc.api.modules import parse_verified
 
-    return parse_verified(*read_input(path)) if path == STANDARD_STREAM else path
+    path = flags.input
+    source = parse_verified(*read_input(path)) if path == STANDARD_STREAM else path
+    remarks = print_remark if flags.remarks else None
+    return lambda target: start_job(source, target, flags.entry, flags.numerics, remarks)
 
 
 def run_command(parser: ArgumentParser, command: Callable[[Namespace], None]) -> int:

@@ -11,19 +11,23 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from irc.errors import Error
+from irc.errors import Diagnostic, Error
 from irc.files import write_file
 from irc.tools.command import add_output_flag, new_parser, read_input, run_command
 from irc.tools.expectations import check_diagnostics
+from irc.tools.watching import checking, print_remark
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
     from xdsl.passes import ModulePass
 
+    from irc.api.extensions import Extensions
+    from irc.remarks import Listener
+
 _SEPARATOR = "// -----"
 _SWITCHES = {
     "--split-input-file": f"treat the parts between `{_SEPARATOR}` lines as separate inputs",
-    "--verify-diagnostics": "succeed if the errors are those that expected-error comments name",
+    "--verify-diagnostics": "succeed if the diagnostics are those that comments expect",
     "--mlir-print-op-generic": "print every op in the generic form",
     "--mlir-print-debuginfo": "print source locations",
     "--mlir-print-ir-after-all": "print the IR after each pass to standard error",
@@ -45,16 +49,26 @@ def _parser() -> ArgumentParser:
         default="",
         help="such as 'a,b{x=1,2 y=3}' or 'builtin.module(func.func(a))'",
     )
+    parser.add_argument(
+        "--load",
+        metavar="MODULE",
+        action="append",
+        default=[],
+        help="a Python module or .py file whose xDSL dialects and passes to add; may be repeated",
+    )
     for flag, help in _SWITCHES.items():
         parser.add_argument(flag, action="store_true", help=help)
     return parser
 
 
 def _optimize(flags: Namespace) -> None:
+    from irc.api.extensions import Extensions
+
+    extensions = Extensions(flags.load)
     if flags.list_passes:
-        write_file(flags.output, _pass_list())
+        write_file(flags.output, _pass_list(extensions))
         return
-    optimizer = _Optimizer(flags)
+    optimizer = _Optimizer(flags, extensions)
     text, name = read_input(flags.input)
     outputs, errors = [], []
     for first_line, part in _split(text) if flags.split_input_file else [(1, text)]:
@@ -72,19 +86,21 @@ def _optimize(flags: Namespace) -> None:
 class _Optimizer:
     """Takes each part of the input from text to text, and keeps account of the time."""
 
-    def __init__(self, flags: Namespace) -> None:
-        self._flags = flags
-        self._passes = _passes_of(flags.pass_pipeline) if flags.pass_pipeline else ()
+    def __init__(self, flags: Namespace, extensions: Extensions) -> None:
+        self._flags, self._extensions = flags, extensions
+        self._passes = _passes_of(flags, extensions)
         self._seconds: dict[str, float] = defaultdict(float)
 
     def run(self, text: str, name: str, first_line: int) -> str:
         if not self._flags.verify_diagnostics:
-            return self._transform(text, name, first_line)
+            return self._transform(text, name, first_line, print_remark)
+        diagnostics: list[Diagnostic] = []
         try:
-            output, diagnostics = self._transform(text, name, first_line), None
+            output = self._transform(text, name, first_line, diagnostics.extend)
         except Error as error:
-            output, diagnostics = "", error.diagnostics
-        check_diagnostics(diagnostics or (), text, name, first_line)
+            output = ""
+            diagnostics += error.diagnostics
+        check_diagnostics(diagnostics, text, name, first_line)
         return output
 
     def timing(self) -> str:
@@ -95,35 +111,54 @@ class _Optimizer:
         )
         return "\n".join([f"{'seconds':>9}  {'share':>6}  step", *rows])
 
-    def _transform(self, text: str, name: str, first_line: int) -> str:
-        from irc.api.modules import parse_verified, to_text
+    def _transform(self, text: str, name: str, first_line: int, listener: Listener) -> str:
+        from irc.analysis.verify import verify
         from irc.dialects.functions import set_numerics
+        from irc.syntax.parser import parse
 
         flags = self._flags
         with self._timed("parse"):
-            module = parse_verified(text, name, first_line)
+            module = parse(text, name, first_line)
+            self._extensions.realize(module)
+            verify(module)
         set_numerics(module, flags.numerics)
-        if self._passes:
-            from irc.passes.manager import run_passes
+        if flags.emit_schedule:
+            from irc.schedule.recorder import recording
+            from irc.schedule.schedule import Schedule
 
-            run_passes(module, self._passes, [self._after_pass])
+            with recording() as steps:
+                self._run_passes(module, listener)
+            return str(Schedule(steps))
+        self._run_passes(module, listener)
         with self._timed("print"):
-            generic, locations = flags.mlir_print_op_generic, flags.mlir_print_debuginfo
-            return to_text(module, generic=generic, locations=locations).rstrip("\n") + "\n"
+            return self._text(module)
+
+    def _run_passes(self, module: ModuleOp, listener: Listener) -> None:
+        from irc.passes.manager import run_passes
+
+        remarks = listener if self._flags.remarks else None
+        with checking(self._flags, module) as checks:
+            hooks = [self._after_pass, *checks]
+            run_passes(module, self._passes, hooks, remarks, lambda: self._extensions.context)
+
+    def _text(self, module: ModuleOp, elide: bool = False) -> str:
+        from irc.frontends.xdsl import printable
+        from irc.syntax.printer import to_text
+
+        generic, locations = self._flags.mlir_print_op_generic, self._flags.mlir_print_debuginfo
+        with printable(module) as copy:
+            text = to_text(copy, generic=generic, locations=locations, elide_constants=elide)
+        return text.rstrip("\n") + "\n"
 
     def _after_pass(self, member: ModulePass, module: ModuleOp, seconds: float) -> None:
         from irc.passes.manager import verify_after
-        from irc.syntax.printer import to_text
 
-        flags = self._flags
         self._seconds[member.name] += seconds
         with self._timed("verify"):
             verify_after(member, module, seconds)
-        if flags.mlir_print_ir_after_all:
-            generic, locations = flags.mlir_print_op_generic, flags.mlir_print_debuginfo
-            text = to_text(module, generic=generic, locations=locations, elide_constants=True)
+        if self._flags.mlir_print_ir_after_all:
             print(f"// -----// IR Dump After {member.name} //----- //", file=sys.stderr)
-            print(text.rstrip("\n"), end="\n\n", file=sys.stderr)
+            print(self._text(module, elide=True), file=sys.stderr)
 
     @contextmanager
     def _timed(self, step: str) -> Iterator[None]:
@@ -140,15 +175,20 @@ def _split(text: str) -> Iterator[tuple[int, str]]:
         line += part.count("\n") + 1
 
 
-def _passes_of(pipeline: str) -> Sequence[ModulePass]:
-    from irc.passes.options import build_passes
-    from irc.passes.registry import PASSES
+def _passes_of(flags: Namespace, extensions: Extensions) -> Sequence[ModulePass]:
+    passes: Sequence[ModulePass] = ()
+    if pipeline := flags.pass_pipeline or ("irc-cpu" if flags.emit_schedule else ""):
+        from irc.passes.options import build_passes
 
-    return build_passes(pipeline, PASSES)
+        passes = build_passes(pipeline, extensions)
+    if flags.schedule is None:
+        return passes
+    from irc.passes.schedules import with_schedule
+
+    return with_schedule(passes, str(flags.schedule))
 
 
-def _pass_list() -> str:
+def _pass_list(extensions: Extensions) -> str:
     from irc.passes.options import summary_of, usage_of
-    from irc.passes.registry import PASSES
 
-    return "".join(f"{usage_of(kind)}\n    {summary_of(kind)}\n" for kind in PASSES.values())
+    return "".join(f"{usage_of(kind)}\n    {summary_of(kind)}\n" for kind in extensions.values())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from irc.api.choices import TARGETS
@@ -10,7 +11,8 @@ from irc.tools.command import add_compile_flags, integer_in, new_parser, run_com
 
 
 def main() -> int:
-    return run_command(_parser(), _run)
+    parser = _parser()
+    return run_command(parser, partial(_run, parser))
 
 
 def _parser() -> ArgumentParser:
@@ -37,10 +39,15 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--report", metavar="R.json", type=Path, help="save the kernel's report")
     parser.add_argument("--check", action="store_true", help="compare with the reference target")
     parser.add_argument("--benchmark", action="store_true", help="measure the speed")
+    parser.add_argument(
+        "-o", dest="output", metavar="OUT", type=Path, help="where --emit-schedule writes"
+    )
     return parser
 
 
-def _run(flags: Namespace) -> None:
+def _run(parser: ArgumentParser, flags: Namespace) -> None:
+    if flags.output and not flags.emit_schedule:
+        parser.error("-o goes with --emit-schedule; --outputs saves the results")
     from irc.tools.trial import run_trial
 
     run_trial(flags)

@@ -7,56 +7,71 @@ import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from irc.api.compiler import compile
+from irc.api.arguments import call_values, outputs_of, random_arguments
+from irc.api.comparison import TOLERANCES, compare
+from irc.api.compiler import build, schedule_of
 from irc.api.kernel import Kernel
 from irc.dialects.elements import Array
 from irc.errors import Error
-from irc.files import is_standard_output, write_files
-from irc.tools.arrays import call_values, load_arguments, outputs_of, random_arguments, to_npz
-from irc.tools.command import source_at
-from irc.tools.comparison import TOLERANCES, compare
+from irc.files import STANDARD_STREAM, is_standard_output, write_files
+from irc.tools.arrays import load_arguments, to_npz
+from irc.tools.command import job_starter
+from irc.tools.comparison import describe_check
 from irc.tools.timing import format_seconds, seconds_per_call
+from irc.tools.watching import watched
 
 _BENCHMARK_SECONDS = 0.5
 _MOST_VALUES_SHOWN = 8
 
 
 def run_trial(flags: Namespace) -> None:
-    paths = [path for path in (flags.outputs, flags.report) if path is not None]
-    if len(set(paths)) < len(paths):
-        raise Error(f"--outputs and --report both name '{flags.report}'")
+    destination = (flags.output or STANDARD_STREAM) if flags.emit_schedule else None
+    named = {"--outputs": flags.outputs, "--report": flags.report, "--emit-schedule": destination}
+    paths = {flag: path for flag, path in named.items() if path is not None}
+    for first, second in combinations(paths, 2):
+        if paths[first] == paths[second]:
+            raise Error(f"{first} and {second} both name '{paths[first]}'")
     # A file that is sent to standard output has it to itself.
-    say = partial(print, file=sys.stderr if any(map(is_standard_output, paths)) else sys.stdout)
+    is_taken = any(map(is_standard_output, paths.values()))
+    say = partial(print, file=sys.stderr if is_taken else sys.stdout)
 
-    source = source_at(flags.input)
-    options = {"entry": flags.entry, "threads": flags.threads, "numerics": flags.numerics}
-    kernel = compile(source, flags.target, **options)
-    report, parameters = dict(kernel.report), kernel.signature.arguments
-    say(_describe_compile(report), flush=True)
-
+    schedule, start = schedule_of(flags.schedule), job_starter(flags)
+    job = start(flags.target)
+    signature = job.signature
     if flags.inputs is None:
-        arguments = random_arguments(parameters, flags.seed)
+        arguments = random_arguments(signature.arguments, flags.seed)
     else:
-        arguments = load_arguments(parameters, flags.inputs)
-    outputs = outputs_of(kernel, arguments)
+        arguments = load_arguments(signature.arguments, flags.inputs)
+    with watched(flags, job, arguments):
+        kernel = build(job, schedule, flags.threads)
+    files: dict[Path, str | bytes] = {}
+    if destination is not None:
+        files[destination] = str(kernel.schedule)
+        if not (flags.outputs or flags.report or flags.check or flags.benchmark):
+            write_files(files)
+            return
+
+    report = dict(kernel.report)
+    say(_describe_compile(report), flush=True)
+    outputs = outputs_of(kernel, signature, arguments)
     for name, array in outputs.items():
         say(f"{name}: {_describe_array(array)}", flush=True)
 
     if flags.benchmark:
         report["benchmark"] = benchmark(kernel, arguments)
     if flags.check:
-        expected = outputs_of(compile(source, "reference", **options), arguments)
+        expected = outputs_of(build(start("reference"), None, None), signature, arguments)
         report["check"] = {name: compare(name, outputs[name], expected[name]) for name in outputs}
-        say(_describe_check(report["check"], outputs), flush=True)
+        say(describe_check(report["check"], outputs), flush=True)
     if flags.benchmark:
         say(describe_benchmark(report["benchmark"]), flush=True)
 
-    files: dict[Path, str | bytes] = {}
     if flags.outputs is not None:
         files[flags.outputs] = to_npz(outputs)
     if flags.report is not None:
@@ -66,7 +81,7 @@ def run_trial(flags: Namespace) -> None:
 
 def benchmark(kernel: Kernel, arguments: Sequence[Array]) -> dict[str, Any]:
     """Seconds a call and, where the work is known, its rate beside the machine's peak."""
-    call = partial(kernel, *call_values(kernel, arguments))
+    call = partial(kernel, *call_values(kernel.signature, arguments))
     seconds, flops = seconds_per_call(call, _BENCHMARK_SECONDS), kernel.report["flops"]
     peak = _peak_flops(kernel) if flops else None
     return {
@@ -118,16 +133,3 @@ def _describe_array(array: Array) -> str:
     if finite.size < array.size:
         parts.append(f"{array.size - finite.size} not finite")
     return f"{kind}, {', '.join(parts)}"
-
-
-def _describe_check(errors: Mapping[str, float], outputs: Mapping[str, Array]) -> str:
-    lines = [
-        f"check: {name} matches the reference "
-        + (
-            f"to {error:.2g} of its norm ({TOLERANCES[outputs[name].dtype.name]:g} is allowed)"
-            if error
-            else "exactly"
-        )
-        for name, error in errors.items()
-    ]
-    return "\n".join(lines) or "check: the function has no results, and writes no argument"

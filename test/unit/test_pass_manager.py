@@ -119,7 +119,8 @@ def test_hooks_see_the_members_of_a_pipeline():
     assert seen == ["plain", "tile", "plain"]
 
 
-def test_a_pass_that_breaks_the_ir_is_blamed_and_the_user_is_not():
+def test_a_pass_that_breaks_the_ir_is_blamed_and_the_user_is_not(monkeypatch):
+    monkeypatch.setattr(DropsReturn, "__module__", "irc.passes.faulty")
     module = irc.parse("func.func @f() {\n %0 = arith.constant 1 : i32\n return\n}")
     with pytest.raises(InternalError, match="pass 'drops-return' produced invalid IR") as caught:
         run_passes(module, [Plain(), DropsReturn()], [verify_after])

@@ -1,0 +1,38 @@
+"""Shows irc's dialects and passes to `xdsl-opt`, through the `xdsl.universe` entry point.
+
+Every start of `xdsl-opt` imports this module, so it names things and loads each on demand.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+
+from xdsl.ir import Dialect
+from xdsl.passes import ModulePass
+from xdsl.universe import Universe
+
+_DIALECTS = ("irc_tensor", "irc_layout", "irc_affine", "irc_vector")
+_PASSES = (
+    *("import", "export", "apply-schedule", "cpu", "cpu-layouts", "cpu-loops"),
+    *("fold-constants", "fuse", "widen-accumulators", "pack", "lower-layouts", "lower-to-loops"),
+    *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
+    *("specialize-tails", "simplify", "lower-vectors"),
+)
+
+
+def _dialect(name: str) -> Dialect:
+    from irc.syntax.registry import OWN_DIALECTS
+
+    return next(dialect for dialect in OWN_DIALECTS if dialect.name == name)
+
+
+def _pass(name: str) -> type[ModulePass]:
+    from irc.passes.registry import PASSES
+
+    return PASSES[name]
+
+
+UNIVERSE = Universe(
+    all_dialects={name: partial(_dialect, name) for name in _DIALECTS},
+    all_passes={f"irc-{name}": partial(_pass, f"irc-{name}") for name in _PASSES},
+)
