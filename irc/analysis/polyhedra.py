@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ import islpy as isl
 from xdsl.ir import Operation
 
 from irc.analysis.loops import ancestors, is_defined_in
+from irc.analysis.sizes import Fact, facts_before, is_size, symbols_around
 from irc.dialects.affine import ForOp, IfOp, TestOp
 from irc.dialects.indexed import IndexedOp, Lane
 from irc.dialects.tensor import AxesOp
@@ -74,24 +76,37 @@ class Instance:
         return all_of([*above, *(self(bound - variable - 1) for bound in loop.upper)])
 
     @property
-    def domain(self) -> Formula:
-        """The conditions under which the op runs."""
+    def iterations(self) -> Formula:
+        """What the loops, axes, lanes and branches around the op say about when it runs."""
         parts: list[Formula] = []
-        extents: dict[Any, int] = {**self.op.lanes} if isinstance(self.op, IndexedOp) else {}
+        lanes = self.op.lanes if isinstance(self.op, IndexedOp) else {}
+        sizes: dict[Any, Index] = {lane: Index.of(count) for lane, count in lanes.items()}
         inner = self.op
         for outer in ancestors(self.op):
             if isinstance(outer, ForOp):
                 parts.insert(0, self.runs(outer))
             elif isinstance(outer, AxesOp):
-                extents |= dict(zip(outer.axes, outer.extents, strict=True))
+                sizes |= dict(zip(outer.axes, outer.sizes, strict=True))
             elif isinstance(outer, IfOp) and isinstance(test := outer.condition.owner, TestOp):
                 holds = [self(index) for index in test.indices]
                 taken = inner.parent_region() is outer.then
                 parts.insert(0, all_of(holds) if taken else any_of(-1 - index for index in holds))
             inner = outer
-        for variable, extent in extents.items():
-            parts += [self(variable), extent - 1 - self(variable)]
+        for variable, size in sizes.items():
+            parts += [self(variable), self(size) - 1 - self(variable)]
         return all_of(parts)
+
+    @property
+    def domain(self) -> Formula:
+        """The conditions under which the op runs, with what is asserted before it.
+
+        Assertions with alternatives are left out, as each would multiply the cases that isl tries.
+        """
+        iterations = self.iterations
+        if not (symbols := symbols_around(self.op)):
+            return iterations
+        facts = [test for tests in facts_before(self.op) if len(tests) == 1 for test in tests[0]]
+        return all_of([iterations, *map(self, [*facts, *filter(is_size, symbols)])])
 
 
 def solve(*conditions: Formula) -> Mapping[Any, int] | None:
@@ -103,6 +118,56 @@ def solve(*conditions: Formula) -> Mapping[Any, int] | None:
         return None
     point = (solutions.lexmin() if solutions.is_bounded() else solutions).sample_point()
     return dict(zip(names, _coordinates(point, len(names)), strict=True))
+
+
+def solve_given(facts: Sequence[Fact], *conditions: Formula) -> Mapping[Any, int] | None:
+    """`solve` where the facts hold too. isl is told of one only once an answer has broken it."""
+    told = list(conditions)
+    while (found := solve(*told)) is not None:
+        values = defaultdict(int, found)
+        for fact in facts:
+            if not any(all(index.evaluate(values) >= 0 for index in tests) for tests in fact):
+                told.append(any_of(map(all_of, fact)))
+                break
+        else:
+            return found
+    return None
+
+
+def cases_of(condition: Formula, kept: Sequence[Any], given: Formula) -> list[list[Index]]:
+    """The values of the `kept` variables for which the others can meet `condition`.
+
+    They are those that make no expression of some case negative, wherever `given` holds.
+    """
+
+    def image(formula: Formula) -> Any:
+        names = {variable: f"x{number}" for number, variable in enumerate(kept)}
+        outputs, text = ", ".join(names.values()), _text(formula, names)
+        return isl.Map(f"{{ [{', '.join(names.values())}] -> [{outputs}] : {text} }}").range()
+
+    def index_of(affine: Any) -> Index:
+        """The numerator of one of isl's expressions."""
+        affine = affine.scale_val(affine.get_denominator_val())
+        total = Index.of(affine.get_constant_val().to_python())
+        for number, variable in enumerate(kept):
+            weight = affine.get_coefficient_val(isl.dim_type.in_, number).to_python()
+            total += Index.of(variable) * weight
+        for number in range(affine.dim(isl.dim_type.div)):
+            if weight := affine.get_coefficient_val(isl.dim_type.div, number).to_python():
+                division = affine.get_div(number)
+                total += index_of(division) // division.get_denominator_val().to_python() * weight
+        return total
+
+    found = image(all_of([condition, given])).compute_divs().coalesce().gist(image(given))
+    return [
+        [
+            index_of(constraint.get_aff()) * sign
+            for constraint in case.get_constraints()
+            for sign in ((1, -1) if constraint.is_equality() else (1,))
+        ]
+        for case in found.compute_divs().get_basic_sets()
+        if not case.is_empty()
+    ]
 
 
 def covers(outer: tuple[Sequence[Index], Formula], inner: tuple[Sequence[Index], Formula]) -> bool:

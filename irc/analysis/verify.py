@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr, UnregisteredOp
+from xdsl.dialects.builtin import MemRefType, NoneAttr, UnregisteredOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import DiagnosticException
@@ -84,9 +84,8 @@ def _verify_type(op: Operation, type: Attribute) -> None:
 
 
 def _is_plain(type: Attribute) -> bool:
-    """Whether `type` has a static shape and a row-major layout."""
-    strided = isinstance(type, MemRefType) and not isinstance(type.layout, NoneAttr)
-    return not strided and DYNAMIC_INDEX not in shape_of(type)
+    """Whether `type` has a row-major layout."""
+    return not isinstance(type, MemRefType) or isinstance(type.layout, NoneAttr)
 
 
 def _verify_is_final(op: ToTensorOp) -> None:

@@ -27,6 +27,8 @@ def flops_of(op: Operation) -> int | None:
     if None in inner or (isinstance(op, affine.IfOp) and any(inner)):
         return None
     total = sum(filter(None, inner))
+    if isinstance(op, tensor.AxesOp) and op.size_operands:
+        return None
     match op:
         case affine.ForOp():
             return None if op.trip_count is None else total * op.trip_count

@@ -18,7 +18,7 @@ from xdsl.dialects.builtin import (
     UnitAttr,
     i1,
 )
-from xdsl.ir import Attribute, Block, BlockArgument, Dialect, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Dialect, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -51,7 +51,11 @@ from irc.dialects.indexed import (
 )
 from irc.dialects.names import is_loop_name
 from irc.dialects.scalars import combiner_fits
-from irc.dialects.tensor import verify_same_elements
+from irc.dialects.sizes import DimOp as DimOp
+from irc.dialects.sizes import IndexOp as IndexOp
+from irc.dialects.sizes import Size, SizedOp, sizes_of, split_shape
+from irc.dialects.sizes import TestOp as TestOp
+from irc.dialects.tensor import ShapingOp, verify_same_elements
 from irc.index import Index
 
 
@@ -189,81 +193,63 @@ class IfOp(IRDLOperation):
 
 
 @irdl_op_definition
-class IndexOp(IndexedOp):
-    """The value of an index expression.
-
-    %0 = irc_affine.index %i * 4 + %j
-    """
-
-    name = "irc_affine.index"
-    variables = var_operand_def()
-    result = result_def(INDEX)
-    traits = traits_def(Pure())
-
-    def __init__(self, index: Subscript) -> None:
-        super().__init__([], [index], [INDEX])
-
-    def verify_(self) -> None:
-        super().verify_()
-        require(len(self.expressions.data) == 1, "expected one expression")
-
-
-@irdl_op_definition
-class TestOp(IndexedOp):
-    """Whether no expression is negative. Each is written as a comparison.
-
-    %inside = irc_affine.test %i >= 1, %i + %j <= 8
-    """
-
-    name = "irc_affine.test"
-    variables = var_operand_def()
-    result = result_def(i1)
-    traits = traits_def(Pure())
-
-    def __init__(self, non_negative: Iterable[Subscript]) -> None:
-        super().__init__([], non_negative, [i1])
-
-
-@irdl_op_definition
-class AllocOp(IRDLOperation):
+class AllocOp(ShapingOp):
     """A new buffer with undefined contents, which lives until its block ends or it is returned.
 
     %tile = irc_affine.alloc : memref<6x16xf32>
+    %rows = irc_affine.alloc(%n) : memref<?x16xf32>
     """
 
     name = "irc_affine.alloc"
+    dynamic_sizes = var_operand_def()
     result = result_def(MemRefType)
     traits = traits_def(MemoryAllocEffect())
 
-    def __init__(self, element: Attribute, shape: Sequence[int], space: str | None = None) -> None:
+    def __init__(self, element: Attribute, shape: Sequence[Size], space: str | None = None) -> None:
         """On a CPU, a memory space is only a label."""
         label = NoneAttr() if space is None else StringAttr(space)
-        super().__init__(result_types=[MemRefType(element, shape, memory_space=label)])
+        static, dynamic = split_shape(shape)
+        type = MemRefType(element, static, memory_space=label)
+        super().__init__(operands=[dynamic], result_types=[type])
 
 
 @irdl_op_definition
-class ViewOp(IRDLOperation):
+class ViewOp(ShapingOp):
     """The same memory under another shape.
 
     %flat = irc_affine.view %a : memref<4x8xf32> to memref<32xf32>
+    %flat = irc_affine.view %b sizes(%n) : memref<?x8xf32> to memref<?xf32>
     """
 
     name = "irc_affine.view"
+    SOURCES: ClassVar = 1
     source = operand_def(MemRefType)
+    dynamic_sizes = var_operand_def()
     result = result_def(MemRefType)
     traits = traits_def(Pure())
 
-    def __init__(self, source: SSAValue, shape: Sequence[int]) -> None:
-        super().__init__(
-            operands=[source], result_types=[memref_of(element_of(source.type), shape)]
-        )
+    def __init__(self, source: SSAValue, shape: Sequence[Size]) -> None:
+        static, dynamic = split_shape(shape)
+        type = memref_of(element_of(source.type), static)
+        super().__init__(operands=[source, dynamic], result_types=[type])
 
     def verify_(self) -> None:
+        super().verify_()
         verify_same_elements(self)
 
 
+class _BoundaryOp(SizedOp):
+    def result_sizes(self) -> tuple[Index, ...]:
+        return sizes_of(self.operands[0])
+
+    def verify_(self) -> None:
+        verify_same_elements(self)
+        before, after = self.operands[0].type, self.results[0].type
+        require(shape_of(before) == shape_of(after), "the shapes differ")
+
+
 @irdl_op_definition
-class FromTensorOp(IRDLOperation):
+class FromTensorOp(_BoundaryOp):
     """A tensor as a buffer that must not be written.
 
     %a = irc_affine.from_tensor %arg0 : tensor<4x8xf32>
@@ -278,12 +264,9 @@ class FromTensorOp(IRDLOperation):
         type = memref_of(element_of(source.type), shape_of(source.type))
         super().__init__(operands=[source], result_types=[type])
 
-    def verify_(self) -> None:
-        _verify_same_shape(self)
-
 
 @irdl_op_definition
-class ToTensorOp(IRDLOperation):
+class ToTensorOp(_BoundaryOp):
     """A buffer that is not written again, as a tensor.
 
     %t = irc_affine.to_tensor %a : memref<4x8xf32>
@@ -297,9 +280,6 @@ class ToTensorOp(IRDLOperation):
     def __init__(self, source: SSAValue) -> None:
         type = tensor_of(element_of(source.type), shape_of(source.type))
         super().__init__(operands=[source], result_types=[type])
-
-    def verify_(self) -> None:
-        _verify_same_shape(self)
 
 
 class LoadLike(AccessOp):
@@ -380,15 +360,10 @@ class AccumulateOp(WriteLike):
         require(combiner_fits(combiner, type), f"'{combiner}' is not a combiner of {type}")
 
 
-def _verify_same_shape(op: Operation) -> None:
-    verify_same_elements(op)
-    require(shape_of(op.operands[0].type) == shape_of(op.results[0].type), "the shapes differ")
-
-
 IrcAffine = Dialect(
     "irc_affine",
     [
-        *(StageOp, ForOp, IfOp, IndexOp, TestOp),
+        *(StageOp, ForOp, IfOp, IndexOp, TestOp, DimOp),
         *(AllocOp, ViewOp, FromTensorOp, ToTensorOp),
         *(LoadOp, StoreOp, AccumulateOp),
     ],

@@ -52,6 +52,11 @@ def shape_of(type: Attribute) -> tuple[int, ...]:
     return type.get_shape() if isinstance(type, _SHAPED) else ()
 
 
+def is_dynamic(type: Attribute) -> bool:
+    """Whether `type` has a `?`."""
+    return builtin.DYNAMIC_INDEX in shape_of(type)
+
+
 def dtype_of(type: Attribute) -> np.dtype[Any]:
     name = ELEMENT_TYPES[element_of(type)]
     if name == "bfloat16":

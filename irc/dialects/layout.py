@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, StringAttr, TensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, IntegerAttr, StringAttr, TensorType
 from xdsl.ir import Attribute, Dialect, SSAValue
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_op_definition,
     operand_def,
     prop_def,
@@ -19,6 +18,7 @@ from xdsl.traits import Pure
 
 from irc.dialects.elements import element_of, shape_of, tensor_of
 from irc.dialects.indexed import require
+from irc.dialects.sizes import SizedOp, sizes_of
 from irc.index import Index
 
 
@@ -49,7 +49,9 @@ class Layout:
         return indices
 
 
-class LayoutOp(IRDLOperation):
+class LayoutOp(SizedOp):
+    """Only static dimensions are blocked, so each `?` of the result is one of the source."""
+
     stage = prop_def(StringAttr)
     dims = prop_def(ArrayAttr[IntegerAttr])
     sizes = prop_def(ArrayAttr[IntegerAttr])
@@ -82,6 +84,17 @@ class LayoutOp(IRDLOperation):
         )
         return Layout(tuple(zip(dims, sizes, strict=True)), order)
 
+    def source_dimension(self, dim: int) -> int:
+        """The dimension of the source that a leading dimension of the result comes from."""
+        raise NotImplementedError
+
+    def result_sizes(self) -> tuple[Index, ...]:
+        given = sizes_of(self.source)
+        return tuple(
+            given[self.source_dimension(dim)] if size == DYNAMIC_INDEX else Index.of(size)
+            for dim, size in enumerate(shape_of(self.result.type))
+        )
+
     def verify_layout(self, plain: Attribute, packed: Attribute) -> None:
         require(len(self.dims) == len(self.sizes), "expected a size for each blocked dimension")
         layout, dims = self.layout, list(range(len(shape_of(plain))))
@@ -90,6 +103,8 @@ class LayoutOp(IRDLOperation):
         require(len(set(blocked)) == len(blocked), "a dimension is blocked twice")
         require(set(blocked) <= set(dims), f"a blocked dimension is not one of {dims}")
         require(all(size > 0 for _, size in layout.blocks), "a block size must be positive")
+        is_static = all(shape_of(plain)[dim] != DYNAMIC_INDEX for dim in blocked)
+        require(is_static, "a blocked dimension must have a static size")
         expected = tensor_of(element_of(plain), layout.packed_shape(shape_of(plain)))
         require(packed == expected, f"expected the packed type {expected}, got {packed}")
 
@@ -105,6 +120,9 @@ class PackOp(LayoutOp):
 
     name = "irc_layout.pack"
 
+    def source_dimension(self, dim: int) -> int:
+        return self.layout.order[dim]
+
     def verify_(self) -> None:
         self.verify_layout(self.source.type, self.result.type)
 
@@ -117,6 +135,9 @@ class UnpackOp(LayoutOp):
     """
 
     name = "irc_layout.unpack"
+
+    def source_dimension(self, dim: int) -> int:
+        return self.layout.order.index(dim)
 
     def verify_(self) -> None:
         self.verify_layout(self.result.type, self.source.type)

@@ -7,6 +7,7 @@ from math import prod
 from typing import ClassVar
 
 from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
     ArrayAttr,
     IntegerAttr,
     StringAttr,
@@ -32,17 +33,46 @@ from irc.dialects.elements import ELEMENT_TYPES, INDEX, element_of, shape_of, te
 from irc.dialects.indexed import SCALAR_CONSTRAINT, AccessOp, Scalar, Subscript, require
 from irc.dialects.names import is_loop_name
 from irc.dialects.scalars import combiner_fits
+from irc.dialects.sizes import Size, SizedOp, canonical, join_shape, split_shape, verify_sizes
+from irc.index import Index
 
 
-class AxesOp(IRDLOperation):
+class ShapingOp(SizedOp):
+    """An op whose last operands are the sizes that the type of its results leaves open."""
+
+    SOURCES: ClassVar[int] = 0
+    """How many operands come before the sizes."""
+
+    @property
+    def extents(self) -> tuple[int, ...]:
+        """The sizes as a type has them, with `DYNAMIC_INDEX` for each that is an operand."""
+        return shape_of(self.results[0].type)
+
+    @property
+    def size_operands(self) -> Sequence[SSAValue]:
+        return self.operands[self.SOURCES :]
+
+    @property
+    def shape(self) -> tuple[Size, ...]:
+        """The sizes as a constructor takes them."""
+        return join_shape(self.extents, self.size_operands)
+
+    @property
+    def sizes(self) -> tuple[Index, ...]:
+        return tuple(map(canonical, self.shape))
+
+    def result_sizes(self) -> tuple[Index, ...]:
+        return self.sizes
+
+    def verify_(self) -> None:
+        verify_sizes(self.extents, self.size_operands)
+
+
+class AxesOp(ShapingOp):
     """An op that runs a scalar body at every point of some named axes."""
 
     axis_names = prop_def(ArrayAttr[StringAttr])
     body = region_def("single_block")
-
-    @property
-    def extents(self) -> tuple[int, ...]:
-        raise NotImplementedError
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -62,6 +92,7 @@ class AxesOp(IRDLOperation):
         return tuple(last.operands)
 
     def verify_body(self, extra_arguments: Sequence[Attribute] = ()) -> None:
+        verify_sizes(self.extents, self.size_operands)
         names, rank = self.names, len(self.extents)
         require(len(names) == rank, f"expected {rank} axes, got {len(names)}")
         require(all(map(is_loop_name, names)), "an axis is named like an identifier")
@@ -91,26 +122,26 @@ class ComputeOp(AxesOp):
           irc_tensor.yield %1 : f32
         }
 
-    `packed` after the name says that the layouts of its operands are already chosen.
+    `packed` after the name says that the layouts of its operands are already chosen. An axis whose
+    size is a value, as in `[%i: %n]`, gives a `?`.
     """
 
     name = "irc_tensor.compute"
     stage = prop_def(StringAttr)
     packed = opt_prop_def(UnitAttr)
+    dynamic_sizes = var_operand_def()
     outputs = var_result_def(TensorType)
     traits = traits_def(RecursiveMemoryEffect())
 
-    def __init__(self, stage: str, axes: Mapping[str, int], elements: Sequence[Attribute]) -> None:
+    def __init__(self, stage: str, axes: Mapping[str, Size], elements: Sequence[Attribute]) -> None:
         """The body starts empty."""
+        static, dynamic = split_shape(axes.values())
         super().__init__(
-            result_types=[[tensor_of(element, list(axes.values())) for element in elements]],
+            operands=[dynamic],
+            result_types=[[tensor_of(element, static) for element in elements]],
             properties={"stage": StringAttr(stage), "axis_names": _strings(axes)},
             regions=[Region(Block(arg_types=[INDEX] * len(axes)))],
         )
-
-    @property
-    def extents(self) -> tuple[int, ...]:
-        return shape_of(self.results[0].type)
 
     @property
     def reduction(self) -> ReduceOp | None:
@@ -144,22 +175,23 @@ class ReduceOp(AxesOp):
     name = "irc_tensor.reduce"
     axis_extents = prop_def(ArrayAttr[IntegerAttr])
     combiner_names = prop_def(ArrayAttr[StringAttr])
-    initial = var_operand_def()
+    inputs = var_operand_def()
     outputs = var_result_def()
     traits = traits_def(RecursiveMemoryEffect())
 
     def __init__(
-        self, axes: Mapping[str, int], initial: Sequence[SSAValue], combiners: Sequence[str]
+        self, axes: Mapping[str, Size], initial: Sequence[SSAValue], combiners: Sequence[str]
     ) -> None:
         """The body starts empty."""
         types = [value.type for value in initial]
         arguments = [*[INDEX] * len(axes), *([] if combiners else types)]
+        static, dynamic = split_shape(axes.values())
         super().__init__(
-            operands=[initial],
+            operands=[[*initial, *dynamic]],
             result_types=[types],
             properties={
                 "axis_names": _strings(axes),
-                "axis_extents": ArrayAttr(IntegerAttr(n, 64) for n in axes.values()),
+                "axis_extents": ArrayAttr(IntegerAttr(n, 64) for n in static),
                 "combiner_names": _strings(combiners),
             },
             regions=[Region(Block(arg_types=arguments))],
@@ -168,6 +200,14 @@ class ReduceOp(AxesOp):
     @property
     def extents(self) -> tuple[int, ...]:
         return tuple(extent.value.data for extent in self.axis_extents)
+
+    @property
+    def initial(self) -> Sequence[SSAValue]:
+        return self.inputs[: len(self.results)]
+
+    @property
+    def size_operands(self) -> Sequence[SSAValue]:
+        return self.inputs[len(self.results) :]
 
     @property
     def combiners(self) -> tuple[str, ...]:
@@ -181,8 +221,9 @@ class ReduceOp(AxesOp):
     def verify_(self) -> None:
         types = self.result_types
         require(isinstance(self.parent_op(), ComputeOp), "expected irc_tensor.compute around it")
-        require(types and self.operand_types == types, "expected an initial value of each type")
-        require(all(extent >= 0 for extent in self.extents), "an extent is negative")
+        given = tuple(value.type for value in self.initial)
+        require(types and given == types, "expected an initial value of each type")
+        require(all(n >= 0 or n == DYNAMIC_INDEX for n in self.extents), "an extent is negative")
         require(len(self.combiners) in (0, len(types)), "expected a combiner for each result")
         for combiner, type in zip(self.combiners, types, strict=False):
             require(combiner_fits(combiner, type), f"'{combiner}' is not a combiner of {type}")
@@ -229,30 +270,37 @@ class YieldOp(IRDLOperation):
 
 
 @irdl_op_definition
-class ReshapeOp(IRDLOperation):
+class ReshapeOp(ShapingOp):
     """The same elements in the same row-major order, under another shape.
 
     %flat = irc_tensor.reshape %x : tensor<4x8xf32> to tensor<32xf32>
+    %flat = irc_tensor.reshape %y sizes(%n) : tensor<?x8xf32> to tensor<?xf32>
     """
 
     name = "irc_tensor.reshape"
+    SOURCES: ClassVar = 1
     source = operand_def(TensorType)
+    dynamic_sizes = var_operand_def()
     result = result_def(TensorType)
     traits = traits_def(Pure())
 
-    def __init__(self, source: SSAValue, shape: Sequence[int]) -> None:
-        super().__init__(
-            operands=[source], result_types=[tensor_of(element_of(source.type), shape)]
-        )
+    def __init__(self, source: SSAValue, shape: Sequence[Size]) -> None:
+        static, dynamic = split_shape(shape)
+        type = tensor_of(element_of(source.type), static)
+        super().__init__(operands=[source, dynamic], result_types=[type])
 
     def verify_(self) -> None:
+        super().verify_()
         verify_same_elements(self)
 
 
 def verify_same_elements(op: Operation) -> None:
+    """With a `?` on either side, the elements are counted when the op runs."""
     before, after = op.operands[0].type, op.results[0].type
+    is_open = DYNAMIC_INDEX in shape_of(before) + shape_of(after)
+    as_many = is_open or prod(shape_of(before)) == prod(shape_of(after))
     require(
-        element_of(before) == element_of(after) and prod(shape_of(before)) == prod(shape_of(after)),
+        element_of(before) == element_of(after) and as_many,
         f"{before} and {after} do not hold the same elements",
     )
 

@@ -8,7 +8,7 @@ from math import isinf
 from typing import Any
 
 from lark import Token
-from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, StringAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, IntegerAttr, StringAttr
 from xdsl.ir import Block, Region
 
 from irc.dialects.affine import LoopKind
@@ -16,6 +16,7 @@ from irc.dialects.elements import INDEX, element_of, is_float, scalar_attribute,
 from irc.dialects.indexed import IndicesAttr, Lane
 from irc.dialects.names import is_loop_name
 from irc.dialects.upstream.attributes import integer_list
+from irc.dialects.upstream.shapes import shape_text
 from irc.index import Index
 from irc.syntax.expressions import read_comparison, read_index
 from irc.syntax.forms.directives import assignments_text, carried, listed, read_assignment
@@ -171,20 +172,27 @@ class Else(Piece):
         return "" if op.otherwise.block.is_empty else f"else {out.region(op.otherwise)}"
 
 
-def _read_axes(op: Draft, text: Cursor) -> tuple[list[Argument], tuple[int, ...]]:
+def _read_axes(op: Draft, text: Cursor) -> tuple[list[Argument], tuple[int, ...], list[Token]]:
+    """The axes, their extents, and the values that give the dynamic ones."""
+    values: list[Token] = []
+
     def axis(text: Cursor) -> tuple[Token, int]:
         name = read_value(text)
         text.expect(":")
-        return name, text.integer()
+        if text.next.type != "VALUE":
+            return name, text.integer()
+        values.append(text.advance())
+        return name, DYNAMIC_INDEX
 
     axes = text.list_in("[", axis)
     op.properties["axis_names"] = ArrayAttr(_loop_name(name) for name, _ in axes)
-    return [Argument(name, INDEX) for name, _ in axes], tuple(extent for _, extent in axes)
+    return [Argument(name, INDEX) for name, _ in axes], tuple(n for _, n in axes), values
 
 
 def _axes_text(out: Writer, op: Any) -> str:
-    axes = zip(op.axes, op.names, op.extents, strict=True)
-    return f"[{listed(f'{out.define(axis, name)}: {extent}' for axis, name, extent in axes)}]"
+    sizes = [size if isinstance(size, int) else out.use(size) for size in op.shape]
+    axes = zip(op.axes, op.names, sizes, strict=True)
+    return f"[{listed(f'{out.define(axis, name)}: {size}' for axis, name, size in axes)}]"
 
 
 @directive("computation")
@@ -192,12 +200,12 @@ class Computation(Piece):
     SHOWS = ("axis_names",)
 
     def read(self, op: Draft, text: Cursor) -> None:
-        axes, extents = _read_axes(op, text)
+        axes, extents, op.operands["dynamic_sizes"] = _read_axes(op, text)
         text.expect("->")
         first, op.types["outputs"] = text.next, text.several(op.reader.type)
         for type in op.types["outputs"]:
             if shape_of(type) != extents:
-                message = f"expected a result of the axes' shape {list(extents)}, found {type}"
+                message = f"expected a result of the axes' shape {shape_text(extents)}, found {type}"
                 raise text.source.error(first, message)
         op.reader.region(op, text, axes)
 
@@ -214,7 +222,7 @@ class Reduction(Piece):
         def combined(text: Cursor) -> tuple[str, Token]:
             return text.word("a combiner or 'fold'"), text.one("(", read_value)
 
-        arguments, extents = _read_axes(op, text)
+        arguments, extents, sizes = _read_axes(op, text)
         is_fold = text.accept("fold")
         pairs = text.list_in("(", read_assignment) if is_fold else []
         combiners = [] if is_fold else text.several(combined)
@@ -224,6 +232,8 @@ class Reduction(Piece):
         op.properties["axis_extents"] = integer_list(extents)
         op.properties["combiner_names"] = ArrayAttr(StringAttr(name) for name, _ in combiners)
         op.reader.region(op, text, arguments + (carried(op, pairs, types) if is_fold else []))
+        op.operands["inputs"] = [*op.operands["initial"], *sizes]
+        op.types["inputs"] = [*types, *[INDEX] * len(sizes)]
 
     def write(self, out: Writer, op: Any) -> str:
         with out.scope():
@@ -271,6 +281,7 @@ class Layout(Piece):
 _CONVERSION = "{attributes} : {type source} to {type result}"
 _LAYOUT = " {string stage} $source {layout} " + _CONVERSION
 _ELSE = "[{indices}] <?else {fallback}?> {attributes} : "
+_RESHAPING = " $source <?sizes($dynamic_sizes)?> " + _CONVERSION
 _RESULT = " {attributes} : {type result}"
 
 TEMPLATES = {
@@ -278,7 +289,7 @@ TEMPLATES = {
     "irc_tensor.reduce": " {reduction} {attributes}",
     "irc_tensor.read": " $tensor" + _ELSE + "{type tensor}{infer result element tensor}",
     "irc_tensor.yield": " $values {attributes} <?: {types values}?>",
-    "irc_tensor.reshape": " $source " + _CONVERSION,
+    "irc_tensor.reshape": _RESHAPING,
     "irc_layout.pack": _LAYOUT,
     "irc_layout.unpack": _LAYOUT,
     "irc_affine.stage": " {string stage} {flag scheduled} {region} {attributes}",
@@ -286,8 +297,10 @@ TEMPLATES = {
     "irc_affine.if": " $condition {region} {else} {attributes}{infer condition i1}",
     "irc_affine.index": " {indices one} {attributes}{infer result index}",
     "irc_affine.test": " {conditions} {attributes}{infer result i1}",
-    "irc_affine.alloc": _RESULT,
-    "irc_affine.view": " $source " + _CONVERSION,
+    "irc_affine.dim": " $source, {integer dimension} {attributes} : "
+    "{type source}{infer result index}",
+    "irc_affine.alloc": "<?($dynamic_sizes)?>" + _RESULT,
+    "irc_affine.view": _RESHAPING,
     "irc_affine.from_tensor": " $source {attributes} : {type source}{infer result memref source}",
     "irc_affine.to_tensor": " $source {attributes} : {type source}{infer result tensor source}",
     "irc_affine.load": " $buffer" + _ELSE + "{type buffer}{infer result element buffer}",
