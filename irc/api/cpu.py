@@ -13,6 +13,7 @@ from irc.backends.cpu.program import Program
 from irc.backends.cpu.runtime import Machine, available_threads, load, peak_flops
 from irc.passes.cpu import cpu_passes
 from irc.passes.manager import run_passes, verify_output
+from irc.schedule.recorder import recording
 from irc.schedule.schedule import Schedule
 from irc.targets.cpu import Cpu, cpu_target
 
@@ -26,13 +27,12 @@ def build(job: Job, schedule: Schedule | None, threads: int | None) -> Callable[
 
 def lower(job: Job, target: Cpu, schedule: Schedule | None, threads: int | None) -> Program:
     threads = threads or available_threads()
-    with phase(job.report, "passes"):
-        run_passes(
-            job.module, cpu_passes(target, threads, schedule, job.steps), job.hooks, job.remarks
-        )
+    with phase(job.report, "passes"), recording() as steps:
+        run_passes(job.module, cpu_passes(target, threads, schedule), job.hooks, job.remarks)
         verify_output(job.module, "the CPU pipeline")
     with phase(job.report, "emit"):
         program = emit(job.function, target)
+    job.steps.extend(steps)
     job.report.update(
         cpu=target.llvm_cpu,
         threads=threads,
