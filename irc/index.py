@@ -215,13 +215,14 @@ class Index:
         result = self._map_atoms(simplified)
         # c * (x // c) + x % c = x, which shows once remainders are written as differences.
         merged = result._map_atoms(_without_mod)._map_atoms(simplified)
-        return merged if merged._divisions() < result._divisions() else result
+        return merged if merged.divisions < result.divisions else result
 
     def _map_atoms(self, function: Callable[[Any], Index]) -> Index:
         return Index.sum((function(a) * w for a, w in self.terms.items()), self.constant)
 
-    def _divisions(self) -> int:
-        return sum(1 + a.dividend._divisions() for a in self.terms if isinstance(a, Division))
+    @property
+    def divisions(self) -> int:
+        return sum(1 + a.dividend.divisions for a in self.terms if isinstance(a, Division))
 
     # Identity and text
 

@@ -7,13 +7,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.cf import AssertOp
+from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import is_side_effect_free
 
 from irc.analysis.buffers import accesses_in, root_of
-from irc.analysis.loops import is_defined_in, loops_around
+from irc.analysis.loops import ancestors, is_defined_in, loops_around
 from irc.analysis.polyhedra import Formula, Instance, all_of, before, equal, solve
+from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AccumulateOp, ForOp
 from irc.dialects.building import error_at, position_of
 from irc.dialects.elements import shape_of
@@ -54,11 +57,17 @@ class Dependence:
 
 
 def require_known_effects(scope: Operation) -> None:
-    """Refuses ops that may touch memory other than through irc's loads and stores."""
+    """Refuses code that may touch a buffer other than through irc's accesses to its root."""
     for op in scope.walk():
         known = op.name.startswith("irc_") or op.name in SCALAR_OPS or isinstance(op, AssertOp)
         if not known and not is_side_effect_free(op):
             raise error_at(op, "cannot tell which memory this op touches")
+    function = next((op for op in ancestors(scope) if isinstance(op, FuncOp)), None)
+    if function is not None and _is_called(function):
+        arguments = {root_of(a.source) for a in accesses_in(scope)} & {*function.body.block.args}
+        if arguments and sum(isinstance(a.type, MemRefType) for a in function.args) > 1:
+            name = function.sym_name.data
+            raise error_at(scope, f"a caller may give @{name} one buffer under two names")
 
 
 def conflicts_in(loop: ForOp) -> Iterator[Pair]:
@@ -79,10 +88,16 @@ def commute(a: AccessOp, b: AccessOp) -> bool:
     return a.unordered is not None and b.unordered is not None and a.combiner == b.combiner
 
 
-def find_dependence(pairs: Iterable[Pair], scope: Operation, order: Order) -> Dependence | None:
-    """Two instances in one run of `scope` that share an element and stand in `order`."""
+def find_dependence(
+    pairs: Iterable[Pair], scope: Operation | tuple[Operation, Operation], order: Order
+) -> Dependence | None:
+    """Two instances that share an element and stand in `order`.
+
+    They are in one run of `scope`, or in one run each of two scopes that stand side by side.
+    """
+    scopes = scope if isinstance(scope, tuple) else (scope, scope)
     for a, b in pairs:
-        first, second = Instance(a, scope, "first"), Instance(b, scope, "second")
+        first, second = Instance(a, scopes[0], "first"), Instance(b, scopes[1], "second")
         shared = same_element(a, first, b, second)
         witness = solve(first.domain, second.domain, shared, order(first, second))
         if witness is not None:
@@ -93,10 +108,12 @@ def find_dependence(pairs: Iterable[Pair], scope: Operation, order: Order) -> De
 def same_element(a: AccessOp, first: Instance, b: AccessOp, second: Instance) -> Formula:
     """Views of different shapes are compared by position in the memory that they share."""
     x, y = [first(index) for index in a.indices], [second(index) for index in b.indices]
+    if sizes_of(a.source) == sizes_of(b.source):
+        return equal(x, y)
     shapes = shape_of(a.source.type), shape_of(b.source.type)
-    if shapes[0] != shapes[1]:
-        x, y = [linearize(x, shapes[0])], [linearize(y, shapes[1])]
-    return equal(x, y)
+    if any(size < 0 for shape in shapes for size in shape[1:]):
+        return all_of([])  # A position is then no affine expression, so any two may be the same.
+    return equal([linearize(x, shapes[0])], [linearize(y, shapes[1])])
 
 
 def carried_by(loops: Sequence[ForOp], pairs: Iterable[Pair]) -> Dependence | None:
@@ -115,6 +132,13 @@ def reversed_by(old: Sequence[ForOp], new: Sequence[ForOp]) -> Dependence | None
 
     pairs = (pair for pair in conflicts_in(old[0]) if not commute(*pair))
     return find_dependence(pairs, old[0], order)
+
+
+def _is_called(function: FuncOp) -> bool:
+    """Only an entry function knows that the buffers that it writes overlap no others."""
+    others = (op for op in (function.parent.ops if function.parent else ()) if op is not function)
+    calls = (op for other in others for op in other.walk() if isinstance(op, CallOp))
+    return any(call.callee.root_reference == function.sym_name for call in calls)
 
 
 def _verb(access: AccessOp) -> str:

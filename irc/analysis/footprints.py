@@ -14,8 +14,8 @@ from irc.analysis.loops import (
     smallest,
     tidy,
 )
+from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import ForOp
-from irc.dialects.elements import shape_of
 from irc.dialects.indexed import AccessOp, Lane
 from irc.index import Division, FloorDiv, Index, Mod
 
@@ -44,8 +44,8 @@ def footprint(accesses: Sequence[AccessOp], loop: ForOp) -> list[Span]:
     The accesses are inside `loop` and go through one buffer. Spans may use the variables of `loop`
     and of the loops around it, and they stay inside the buffer.
     """
-    shape = shape_of(accesses[0].source.type)
-    return [_span(accesses, dim, size, loop) for dim, size in enumerate(shape)]
+    sizes = sizes_of(accesses[0].source)
+    return [_span(accesses, dim, size, loop) for dim, size in enumerate(sizes)]
 
 
 def upper_bounds(index: Index, loops: Sequence[ForOp]) -> list[Index]:
@@ -74,7 +74,7 @@ def _without(index: Index, loop: ForOp) -> list[Index]:
     return [Index.sum(terms, index.constant) for terms in product(*choices)]
 
 
-def _span(accesses: Sequence[AccessOp], dim: int, size: int, loop: ForOp) -> Span:
+def _span(accesses: Sequence[AccessOp], dim: int, size: Index, loop: ForOp) -> Span:
     def common_bounds(sign: int) -> list[Index]:
         """Upper bounds on the subscript times `sign` that hold for every access."""
         each = [upper_bounds(a.indices[dim] * sign, loops_around(a, loop)) for a in accesses]
@@ -85,7 +85,7 @@ def _span(accesses: Sequence[AccessOp], dim: int, size: int, loop: ForOp) -> Spa
             and all(any(is_at_most(own, bound) for own in bounds) for bounds in each)
         ]
 
-    ends = tuple(smallest([*(bound + 1 for bound in common_bounds(1)), Index.of(size)]))
+    ends = tuple(smallest([*(bound + 1 for bound in common_bounds(1)), size]))
     starts = [-bound for bound in common_bounds(-1) if is_at_most(bound, Index.of(0))]
     spans = [Span(start, ends) for start in (Index.of(0), *starts)]
     return min(spans, key=lambda span: span.size)

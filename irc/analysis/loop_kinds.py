@@ -14,6 +14,7 @@ from irc.analysis.loops import loops_around, most_trips, only_child
 from irc.dialects.affine import (
     AccumulateOp,
     ForOp,
+    IfOp,
     IndexOp,
     LoadOp,
     LoopKind,
@@ -22,7 +23,7 @@ from irc.dialects.affine import (
 )
 from irc.dialects.building import error_at, position_of
 from irc.dialects.elements import ELEMENT_TYPES
-from irc.dialects.indexed import IndexedOp
+from irc.dialects.indexed import AccessOp, IndexedOp
 from irc.dialects.scalars import SCALAR_OPS
 from irc.errors import note
 from irc.limits import MAX_UNROLLED_OPS, MAX_VECTOR_ELEMENTS
@@ -58,6 +59,8 @@ def _is_vector(op: Operation | None) -> TypeGuard[ForOp]:
 
 
 def _check_parallel(loop: ForOp) -> None:
+    if any(map(_is_vector, loops_around(loop))):
+        raise error_at(loop, f"cannot run loop '{loop.label}' in parallel: it is inside a vector")
     if dependence := carried_by([loop], conflicts_in(loop)):
         raise error_at(loop, f"cannot run loop '{loop.label}' in parallel", *dependence.notes())
 
@@ -88,21 +91,27 @@ def _check_vector(loop: ForOp) -> None:
             raise error_at(loop, refusal, note(obstacle, position_of(op)))
         if not varying.isdisjoint(op.operands):
             varying.update(op.results)
-    # Lanes that accumulate into one and the same element are combined first.
-    pairs = [
-        (a, b)
-        for a, b in conflicts_in(nest[0])
-        if not (commute(a, b) and variables.isdisjoint([*a.operands[1:], *b.operands[1:]]))
-    ]
+    body = nest[-1].body.block
+
+    def is_kept(a: AccessOp, b: AccessOp) -> bool:
+        """Lanes that accumulate into one element are combined first. And each op runs for all
+        lanes before the next, so a dependence that leads down the body survives."""
+        if commute(a, b) and variables.isdisjoint([*a.operands[1:], *b.operands[1:]]):
+            return True
+        return a.parent is body and a.is_before_in_block(b)
+
+    pairs = [pair for pair in conflicts_in(nest[0]) if not is_kept(*pair)]
     if dependence := carried_by(nest, pairs):
         raise error_at(loop, refusal, *dependence.notes())
 
 
 def _obstacle(op: Operation, nest: list[ForOp], varying: set[SSAValue]) -> str | None:
     if isinstance(op, ForOp):
-        if _is_vector(op) and op not in nest:
-            return "this loop is a vector already"
+        if op.kind in (LoopKind.VECTOR, LoopKind.PARALLEL) and op not in nest:
+            return f"this loop is {op.kind} already"
         return None if varying.isdisjoint(op.operands) else "these bounds differ between lanes"
+    if isinstance(op, IfOp):
+        return "this condition differs between lanes" if op.condition in varying else None
     if not isinstance(op, _LANEWISE) or any(t not in ELEMENT_TYPES for t in op.result_types):
         return f"{op.name} has no vector form"
     if isinstance(op, IndexedOp):

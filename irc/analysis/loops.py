@@ -7,7 +7,8 @@ from typing import Any
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
-from irc.dialects.affine import ForOp, StageOp
+from irc.dialects.affine import DimOp, ForOp, StageOp
+from irc.dialects.sizes import Dimension
 from irc.dialects.tensor import AxesOp
 from irc.index import Index, Interval
 
@@ -84,17 +85,20 @@ def loops_of(stage: StageOp) -> list[ForOp]:
 
 
 def interval_of(variable: Any) -> Interval:
-    """The values that a loop variable or an axis can take. Anything else can take any."""
+    """The values that a loop variable, an axis or a size can take. Anything else can take any."""
     if isinstance(variable, BlockArgument):
         owner = owner_of(variable)
         if isinstance(owner, AxesOp) and variable in owner.axes:
-            return Interval(0, owner.extents[variable.index] - 1)
+            if (extent := owner.extents[variable.index]) >= 0:
+                return Interval(0, extent - 1)
+            return Interval(0, owner.sizes[variable.index].interval(interval_of).high - 1)
         if isinstance(owner, ForOp):
             return Interval(
                 max(bound.interval(interval_of).low for bound in owner.lower),
                 min(bound.interval(interval_of).high for bound in owner.upper) - 1,
             )
-    return Interval()
+    is_dim = isinstance(variable, SSAValue) and isinstance(variable.owner, DimOp)
+    return Interval(low=0) if is_dim or isinstance(variable, Dimension) else Interval()
 
 
 def most_trips(loop: ForOp) -> float:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
 from irc.backends.cpu.runtime import available_threads
+from irc.limits import MAX_THREADS
 from irc.passes.lowering import (
     ImportPass,
     LowerLayoutsPass,
@@ -19,35 +19,34 @@ from irc.passes.lowering import (
     SpecializeTailsPass,
 )
 from irc.passes.pipeline import FunctionPass, Pipeline
+from irc.passes.schedules import LoopStepsPass, TensorStepsPass
 from irc.passes.tensors import FoldConstantsPass, FusePass, WidenAccumulatorsPass
 from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
-from irc.schedule.primitives import TENSOR_PRIMITIVES, apply_step
 from irc.schedule.recorder import Recorder
-from irc.schedule.schedule import Schedule, Step
+from irc.schedule.schedule import Schedule
 from irc.targets.cpu import Cpu, cpu_target
 
 
-def cpu_passes(
-    cpu: Cpu, threads: int, schedule: Schedule | None = None, log: list[Step] | None = None
-) -> Sequence[ModulePass]:
+def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequence[ModulePass]:
     """Each pass leaves finished work alone, so a program may enter at any level.
 
-    The steps of `schedule` go before the automatic ones. Every step is added to `log`.
+    At each level, the steps of `schedule` go before the automatic ones.
     """
-    choices = _Choices(cpu, threads, schedule or Schedule(), [] if log is None else log)
     return (
         ImportPass(),
         # Before fusion, which would spread a computation on weights over every pixel.
         FoldConstantsPass(),
+        *([TensorStepsPass(schedule)] if schedule else []),
         FusePass(),
         WidenAccumulatorsPass(),
-        CpuLayoutsPass.making(choices),
+        CpuLayoutsPass(cpu.name, threads),
         # A pack that became a computation merges with the pad or transpose that feeds it.
         LowerLayoutsPass(),
         FoldConstantsPass(),
         FusePass(),
         LowerToLoopsPass(),
-        CpuLoopsPass.making(choices),
+        *([LoopStepsPass(schedule)] if schedule else []),
+        CpuLoopsPass(cpu.name, threads),
         SpecializeTailsPass(),
         # After the tails, whose constant lengths settle guards and dissolve loops.
         SimplifyPass(),
@@ -56,46 +55,20 @@ def cpu_passes(
 
 
 @dataclass(frozen=True)
-class _Choices:
-    cpu: Cpu
-    threads: int
-    schedule: Schedule
-    log: list[Step]
-
-
-@dataclass(frozen=True)
 class _ForCpu(ModulePass):
     """By default, a pass plans for this machine and all the cores that the process may use."""
 
     cpu: str = "host"
     threads: int | None = None
-    given: _Choices | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         cpu_target(self.cpu)
-        if self.threads is not None and self.threads < 1:
-            raise ValueError(f"threads must be positive, got {self.threads}")
-
-    @classmethod
-    def making(cls, choices: _Choices) -> Self:
-        """The pass with choices that a pipeline's text cannot express."""
-        made = cls(threads=choices.threads)
-        object.__setattr__(made, "given", choices)
-        return made
+        if self.threads is not None and not 1 <= self.threads <= MAX_THREADS:
+            raise ValueError(f"threads must be from 1 to {MAX_THREADS}, got {self.threads}")
 
     @property
-    def choices(self) -> _Choices:
-        threads = self.threads or available_threads()
-        return self.given or _Choices(cpu_target(self.cpu), threads, Schedule(), [])
-
-    def replay(self, function: FuncOp, on_tensors: bool) -> Recorder:
-        """Applies the given steps of one level."""
-        choices = self.choices
-        for step in choices.schedule:
-            if (step.primitive in TENSOR_PRIMITIVES) == on_tensors:
-                apply_step(function, step)
-                choices.log.append(step)
-        return Recorder(function, choices.log)
+    def machine(self) -> tuple[Cpu, int]:
+        return cpu_target(self.cpu), self.threads or available_threads()
 
 
 @dataclass(frozen=True)
@@ -105,10 +78,7 @@ class CpuLayoutsPass(_ForCpu, FunctionPass):
     name = "irc-cpu-layouts"
 
     def rewrite(self, function: FuncOp) -> None:
-        choices = self.choices
-        by_hand = {step.stage for step in choices.schedule}
-        recorder = self.replay(function, on_tensors=True)
-        schedule_layouts(recorder, choices.cpu, choices.threads, by_hand)
+        schedule_layouts(Recorder(function), *self.machine)
 
 
 @dataclass(frozen=True)
@@ -118,15 +88,19 @@ class CpuLoopsPass(_ForCpu, FunctionPass):
     name = "irc-cpu-loops"
 
     def rewrite(self, function: FuncOp) -> None:
-        choices = self.choices
-        schedule_loops(self.replay(function, on_tensors=False), choices.cpu, choices.threads)
+        schedule_loops(Recorder(function), *self.machine)
 
 
 @dataclass(frozen=True)
 class CpuPipeline(_ForCpu, Pipeline):
-    """Lowers a program from any level to scheduled loops and vectors for a CPU."""
+    """Lowers a program from any level to scheduled loops and vectors for a CPU.
+
+    `schedule` is a .sched file, whose steps go before the automatic ones.
+    """
 
     name = "irc-cpu"
+    schedule: str | None = None
 
     def passes(self) -> Sequence[ModulePass]:
-        return cpu_passes(self.choices.cpu, self.choices.threads)
+        given = None if self.schedule is None else Schedule.load(self.schedule)
+        return cpu_passes(*self.machine, given)

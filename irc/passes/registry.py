@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xdsl.passes import ModulePass
 
-from irc.passes import cpu, lowering, tensors
+from irc.passes import cpu, export, loops, lowering, schedules, tensors
 
 PASSES: dict[str, type[ModulePass]] = {
     member.name: member
@@ -17,10 +17,18 @@ PASSES: dict[str, type[ModulePass]] = {
         cpu.CpuLayoutsPass,
         lowering.LowerLayoutsPass,
         lowering.LowerToLoopsPass,
+        schedules.ApplySchedulePass,
+        loops.FuseLoopsPass,
+        loops.TilePass,
+        loops.InterchangePass,
+        loops.ParallelizePass,
+        loops.UnrollPass,
+        loops.VectorizePass,
         cpu.CpuLoopsPass,
         lowering.SpecializeTailsPass,
         lowering.SimplifyPass,
         lowering.LowerVectorsPass,
         cpu.CpuPipeline,
+        export.ExportPass,
     )
 }

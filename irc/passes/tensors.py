@@ -10,9 +10,9 @@ from irc.dialects.tensor import ComputeOp, ReduceOp
 from irc.limits import MAX_VECTOR_ELEMENTS
 from irc.passes.pipeline import FunctionPass
 from irc.schedule.channels import channel_steps
+from irc.schedule.fusion import schedule_fusion
 from irc.schedule.recorder import Recorder
 from irc.transforms.constants import fold_constants
-from irc.transforms.fusion import fuse
 from irc.transforms.widen import widen_accumulators
 
 
@@ -33,7 +33,7 @@ class FusePass(FunctionPass):
     name = "irc-fuse"
 
     def rewrite(self, function: FuncOp) -> None:
-        fuse(function)
+        schedule_fusion(Recorder(function))
 
 
 @dataclass(frozen=True)
@@ -62,4 +62,4 @@ class PackPass(FunctionPass):
         recorder = Recorder(function)
         for compute in [op for op in function.walk() if isinstance(op, ComputeOp)]:
             for step in channel_steps(compute, self.block):
-                recorder.attempt(step.primitive, step.stage, *step.arguments)
+                recorder.attempt_all([step])

@@ -18,13 +18,13 @@ def channel_steps(compute: ComputeOp, block: int) -> list[Step]:
     if not outputs:
         return []
     if not images:
-        return [Step("pack", nest.name, outputs[-1], block)]
+        return [Step("pack", nest.name, (outputs[-1], block))]
     inputs = [
         axis
         for axis, extent in nest.extents.items()
         if axis not in compute.names and _is_channel(axis, nest) and extent % block == 0
     ]
-    return [Step("block", nest.name, axis, block) for axis in (*inputs[:1], outputs[-1])]
+    return [Step("block", nest.name, (axis, block)) for axis in (*inputs[:1], outputs[-1])]
 
 
 def _is_channel(axis: str, nest: Nest) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,8 +13,9 @@ from xdsl.ir import Operation
 
 from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.loops import most_trips, perfect_nest
-from irc.dialects.affine import AccumulateOp, StageOp
-from irc.dialects.elements import constant_of, dtype_of, shape_of
+from irc.analysis.sizes import sizes_of
+from irc.dialects.affine import AccumulateOp, ForOp, StageOp
+from irc.dialects.elements import constant_of, dtype_of
 from irc.dialects.functions import is_unordered
 from irc.dialects.indexed import AccessOp
 from irc.dialects.layout import Layout
@@ -25,6 +27,26 @@ Extents = Mapping[str, int]
 
 _INSTRUCTIONS = {"maximumf": 4, "minimumf": 4, "maxnumf": 8, "minnumf": 8}
 """The ops that take several instructions and registers."""
+
+
+_LIKELY_SIZE = 960
+"""What the cost model takes a size to be that is known only at run time."""
+_LIKELY_BATCH = 2
+"""The same for the first of three or more dimensions."""
+
+
+def estimate(size: Index) -> int:
+    return max(0, int(size.evaluate(defaultdict(lambda: _LIKELY_SIZE))))
+
+
+def likely_trips(loop: ForOp) -> int:
+    return int(trips) if (trips := most_trips(loop)) < inf else _LIKELY_SIZE
+
+
+def _likely_shape(sizes: Sequence[Index]) -> tuple[int, ...]:
+    shape = [*map(estimate, sizes)]
+    is_batch = len(sizes) >= 3 and not sizes[0].is_constant
+    return (_LIKELY_BATCH, *shape[1:]) if is_batch else tuple(shape)
 
 
 class Footprint(NamedTuple):
@@ -43,6 +65,8 @@ class Operand:
     indices: tuple[Index, ...]
     constant: bool = False
     guarded: bool = False
+    dynamic: bool = False
+    """Whether `shape` holds estimates."""
     original: Operand | None = None
     """What it is copied from or to, by a stage that can work a block at a time. Same axes."""
 
@@ -114,6 +138,8 @@ class Nest:
     """The arithmetic instructions in one iteration."""
     unordered: bool
     """Whether the nest is one accumulation that may be reordered."""
+    dynamic: frozenset[str] = frozenset()
+    """The axes whose extents are estimates."""
 
     @cached_property
     def reducing(self) -> list[str]:
@@ -138,32 +164,40 @@ class Nest:
 
 
 def nest_of_stage(stage: StageOp) -> Nest | None:
-    """The record of a stage that is one perfect nest of bounded loops, and writes something."""
+    """The record of a stage that is one perfect nest, and writes something."""
     loops = perfect_nest(stage)
     if not loops or any(op.regions for op in loops[-1].body.block.ops):
         return None
-    extents = {loop.label: most_trips(loop) for loop in loops}
+    extents = {loop.label: likely_trips(loop) for loop in loops}
+    dynamic = frozenset(loop.label for loop in loops if most_trips(loop) == inf)
+    if len(loops) > 3 and loops[0].label in dynamic:
+        extents[loops[0].label] = _LIKELY_BATCH
     accesses = accesses_in(stage)
     writes = [access for access in accesses if access.WRITES]
-    if not writes or len(extents) < len(loops) or {0, inf} & {*extents.values()}:
+    if not writes or len(extents) < len(loops) or 0 in extents.values():
         return None
     names = {loop.variable: loop.label for loop in loops}
     written = {write.source for write in writes}
     accumulates = [write for write in writes if isinstance(write, AccumulateOp)]
     return Nest(
         stage.stage.data,
-        {name: int(extent) for name, extent in extents.items()},
+        extents,
         tuple(_operand(access, names) for access in accesses if access.source not in written),
         tuple(_operand(write, names) for write in writes),
         _operations(stage, [write.combiner.data for write in accumulates]),
         unordered=len(writes) == 1 and any(write.unordered is not None for write in accumulates),
+        dynamic=dynamic,
     )
 
 
 def nest_of_reduction(compute: ComputeOp) -> Nest | None:
     """The record of the nest that a computation's reduction will be lowered to."""
     reduction = compute.reduction
-    if reduction is None or 0 in (*compute.extents, *reduction.extents):
+    if reduction is None:
+        return None
+    shape, sizes = _likely_shape(compute.sizes), (*compute.sizes, *reduction.sizes)
+    extents = (*shape, *map(estimate, reduction.sizes))
+    if 0 in extents:
         return None
     axes = (*compute.names, *reduction.names)
     names = dict(zip((*compute.axes, *reduction.axes), axes, strict=True))
@@ -174,26 +208,31 @@ def nest_of_reduction(compute: ComputeOp) -> Nest | None:
         is_copy = isinstance(producer, ComputeOp) and producer.reduction is None
         return replace(found, original=found) if is_copy else found
 
+    dynamic = frozenset(a for a, size in zip(axes, sizes, strict=True) if not size.is_constant)
+    is_open = not dynamic.isdisjoint(compute.names)
     return Nest(
         compute.stage.data,
-        dict(zip(axes, (*compute.extents, *reduction.extents), strict=True)),
+        dict(zip(axes, extents, strict=True)),
         tuple(map(operand, (op for op in reduction.walk() if isinstance(op, ReadOp)))),
         tuple(
-            Operand(compute.extents, dtype_of(t).itemsize, point) for t in reduction.result_types
+            Operand(shape, dtype_of(t).itemsize, point, dynamic=is_open)
+            for t in reduction.result_types
         ),
         _operations(reduction, combiners),
         unordered=len(combiners) == 1 and is_unordered(reduction),
+        dynamic=dynamic,
     )
 
 
 def _operand(access: AccessOp, names: Mapping[Any, str]) -> Operand:
-    type = access.source.type
+    sizes = sizes_of(access.source)
     return Operand(
-        shape_of(type),
-        dtype_of(type).itemsize,
+        _likely_shape(sizes),
+        dtype_of(access.source.type).itemsize,
         tuple(index.substitute(names) for index in access.indices),
         constant=constant_of(root_of(access.source)) is not None,
         guarded=access.fallback is not None,
+        dynamic=not all(size.is_constant for size in sizes),
     )
 
 

@@ -1,57 +1,124 @@
-"""What each step means: it looks its names up in the IR, and calls a transform."""
+"""What each step means: it looks its names up in the IR, and calls a transform.
+
+`Stage`, in schedule.py, documents them. A step's arguments are checked against these signatures.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from inspect import signature
-from typing import TypeVar
+from collections.abc import Callable
 
-from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
 from irc.analysis.buffers import accesses_in
-from irc.analysis.loops import ancestors, loops_of, stage_of
+from irc.analysis.loops import is_defined_in, loops_around, stage_of
 from irc.dialects.affine import ForOp, LoopKind, StageOp
-from irc.dialects.building import OpT, error_at
-from irc.dialects.indexed import AccessOp
-from irc.dialects.names import merged_name, split_names
+from irc.dialects.building import error_at
+from irc.dialects.layout import LayoutOp
 from irc.dialects.tensor import ComputeOp
-from irc.errors import Error, note, suggestion
-from irc.schedule.schedule import Step
-from irc.transforms import layouts, loops, placement, storage
-from irc.transforms.editing import function_of
+from irc.limits import MAX_VECTOR_ELEMENTS
+from irc.schedule.lookup import find_buffer, find_loop, find_stage, stages_in
+from irc.transforms import fission, fusion, layouts, loops, placement, storage
+from irc.transforms.editing import function_of, transaction
+from irc.transforms.forwarding import inline_stage
+from irc.transforms.loops import Tail
 
-StageT = TypeVar("StageT", ComputeOp, StageOp)
+TensorStage = ComputeOp | LayoutOp
+Order = int | tuple[int, ...] | None
 
 
-def _split(stage: StageOp, loop: str, factor: int) -> None:
-    loops.split(find_loop(stage, loop), factor, *split_names(loop))
+def _inline(stage: TensorStage, consumer: str | None = None) -> None:
+    reader = None if consumer is None else _tensor_stage(stage, consumer)
+    fusion.inline_into(stage, reader)
 
 
-def _merge(stage: StageOp, outer: str, inner: str) -> None:
-    loops.merge(find_loop(stage, outer), find_loop(stage, inner), merged_name(outer, inner))
+def _fuse(stage: TensorStage, epilogue: str) -> None:
+    fusion.fuse_epilogue(stage, _tensor_stage(stage, epilogue))
+
+
+def _compute_root(stage: TensorStage) -> None:
+    fusion.keep(stage)
+
+
+def _pack(stage: TensorStage, axis: str, size: int) -> None:
+    layouts.pack_operands(_packable(stage, size), axis, size)
+
+
+def _block(stage: TensorStage, axis: str, size: int) -> None:
+    layouts.block_axis(_packable(stage, size), axis, size)
+
+
+def _split(
+    stage: StageOp,
+    loop: str,
+    factor: int | None = None,
+    *,
+    parts: int | None = None,
+    tail: str = "guard",
+) -> None:
+    target = find_loop(stage, loop)
+    if tail not in list(Tail):
+        raise error_at(target, f"expected one of {', '.join(Tail)} for the tail, got '{tail}'")
+    if parts is not None and factor is None:
+        factor = loops.factor_for_parts(target, parts)
+    elif parts is not None or factor is None:
+        raise error_at(target, "expected either a factor or a number of parts")
+    loops.split(target, factor, Tail(tail))
+
+
+def _tile(stage: StageOp, /, **sizes: int) -> None:
+    if not sizes:
+        raise error_at(stage, "expected loops and their sizes, as in `tile i=8 j=16`")
+    loops.tile([find_loop(stage, name) for name in sizes], list(sizes.values()))
 
 
 def _reorder(stage: StageOp, first: str, *rest: str) -> None:
     loops.reorder([find_loop(stage, name) for name in (first, *rest)])
 
 
+def _merge(stage: StageOp, outer: str, inner: str) -> None:
+    loops.merge(find_loop(stage, outer), find_loop(stage, inner))
+
+
+def _fuse_loops(own: StageOp, /, loop: str, other: str, stage: str | None = None) -> None:
+    home = own if stage is None else find_stage(function_of(own), stage, StageOp)
+    fission.fuse_loops(find_loop(own, loop), find_loop(home, other))
+
+
+def _distribute(stage: StageOp, loop: str) -> None:
+    fission.distribute(find_loop(stage, loop))
+
+
+def _inline_loops(stage: StageOp) -> None:
+    inline_stage(stage)
+
+
 def _compute_at(stage: StageOp, host: str, loop: str) -> None:
-    placement.compute_at(stage, find_loop(find_stage(function_of(stage), StageOp, host), loop))
+    function, name = function_of(stage), stage.stage.data
+    target = find_loop(find_stage(function, host, StageOp), loop)
+    parts = (f"{name}.init", name, f"{name}.finish")
+    group = [s for n, s in stages_in(function, StageOp) if n in parts and s.parent is stage.parent]
+    own_host = next((at for at, part in enumerate(group) if part.is_ancestor(target)), None)
+    placement.compute_at(group[:own_host] or [stage], target)
 
 
-def _cache_read(stage: StageOp, operand: int, loop: str) -> None:
-    buffer = _buffer(stage, operand, lambda access: not access.WRITES)
-    storage.cache_read(buffer, find_loop(stage, loop), f"{stage.stage.data}.cache")
+def _cache_read(
+    stage: StageOp, buffer: str | int, loop: str, *, space: str | None = None, order: Order = None
+) -> None:
+    source, name = find_buffer(stage, buffer, written=False), f"{stage.stage.data}.cache"
+    storage.cache_read(source, find_loop(stage, loop), name, _placement(space, order))
 
 
-def _cache_write(stage: StageOp, result: int, loop: str) -> None:
-    buffer = _buffer(stage, result, lambda access: access.WRITES)
-    storage.cache_write(buffer, find_loop(stage, loop), stage.stage.data)
+def _cache_write(
+    stage: StageOp, buffer: str | int, loop: str, *, space: str | None = None, order: Order = None
+) -> None:
+    target, name = find_buffer(stage, buffer, written=True), stage.stage.data
+    storage.cache_write(target, find_loop(stage, loop), name, _placement(space, order))
 
 
-def _factor(stage: StageOp, lanes: str, outermost: str) -> None:
-    storage.factor_reduction(find_loop(stage, lanes), find_loop(stage, outermost), stage.stage.data)
+def _factor(stage: StageOp, loop: str, outermost: str | None = None) -> None:
+    lanes = find_loop(stage, loop)
+    around = _whole_reduction(lanes) if outermost is None else find_loop(stage, outermost)
+    storage.factor_reduction(lanes, around, stage.stage.data)
 
 
 def _marking(kind: LoopKind) -> Callable[..., None]:
@@ -61,88 +128,65 @@ def _marking(kind: LoopKind) -> Callable[..., None]:
     return mark
 
 
-def _pack(stage: ComputeOp, axis: str, size: int) -> None:
-    layouts.pack_operands(stage, axis, size)
+def _kernelize(stage: StageOp, first: str, *rest: str) -> None:
+    *rows, lanes = (find_loop(stage, name) for name in (first, *rest))
+    with transaction(stage):
+        loops.set_kind(lanes, LoopKind.VECTOR)
+        for row in reversed(rows):
+            loops.set_kind(row, LoopKind.UNROLLED)
 
 
-def _block(stage: ComputeOp, axis: str, size: int) -> None:
-    layouts.block_axis(stage, axis, size)
+Primitives = dict[str, Callable[..., None]]
 
-
-TENSOR_PRIMITIVES: dict[str, Callable[..., None]] = {"pack": _pack, "block": _block}
-LOOP_PRIMITIVES: dict[str, Callable[..., None]] = {
+ON_TENSORS: Primitives = {
+    "inline": _inline,
+    "fuse": _fuse,
+    "compute_root": _compute_root,
+    "pack": _pack,
+    "block": _block,
+}
+MARKS: Primitives = {
+    "parallelize": _marking(LoopKind.PARALLEL),
+    "unroll": _marking(LoopKind.UNROLLED),
+    "vectorize": _marking(LoopKind.VECTOR),
+    "kernelize": _kernelize,
+}
+ON_LOOPS: Primitives = {
+    "inline": _inline_loops,
+    "compute_root": fusion.keep,
     "split": _split,
-    "merge": _merge,
+    "tile": _tile,
     "reorder": _reorder,
+    "merge": _merge,
+    "fuse_loops": _fuse_loops,
+    "distribute": _distribute,
     "compute_at": _compute_at,
     "cache_read": _cache_read,
     "cache_write": _cache_write,
     "factor": _factor,
-    "parallelize": _marking(LoopKind.PARALLEL),
-    "unroll": _marking(LoopKind.UNROLLED),
-    "vectorize": _marking(LoopKind.VECTOR),
+    **MARKS,
 }
 
 
-def apply_step(function: Operation, step: Step) -> None:
-    """Applies `step`, or raises an error that names it and leaves the IR as it was."""
-    try:
-        known = TENSOR_PRIMITIVES | LOOP_PRIMITIVES
-        if step.primitive not in known:
-            raise Error(f"unknown primitive '{step.primitive}'{suggestion(step.primitive, known)}")
-        primitive = known[step.primitive]
-        _check_arguments(primitive, step)
-        if step.primitive in TENSOR_PRIMITIVES:
-            primitive(find_stage(function, ComputeOp, step.stage), *step.arguments)
-        else:
-            stage = find_stage(function, StageOp, step.stage)
-            primitive(stage, *step.arguments)
-            for outer in (stage, *ancestors(stage)):
-                if isinstance(outer, StageOp):
-                    outer.scheduled = UnitAttr()
-    except Error as error:
-        first, *rest = error.diagnostics
-        raise Error(first.message, first.position, [*rest, note(f"in the step: {step}")]) from None
+def _tensor_stage(near: Operation, name: str) -> TensorStage:
+    found: TensorStage = find_stage(function_of(near), name, ComputeOp, LayoutOp)  # type: ignore[assignment]
+    return found
 
 
-def find_stage(function: Operation, kind: type[StageT], name: str) -> StageT:
-    stages = [op for op in function.walk() if isinstance(op, kind)]
-    return _named(function, "stage", name, ((stage.stage.data, stage) for stage in stages))
+def _packable(stage: TensorStage, size: int) -> ComputeOp:
+    if not isinstance(stage, ComputeOp):
+        raise error_at(stage, f"'{stage.stage.data}' only changes a layout, and has no axes")
+    if size > MAX_VECTOR_ELEMENTS:
+        raise error_at(stage, f"expected a size of at most {MAX_VECTOR_ELEMENTS}, got {size}")
+    return stage
 
 
-def buffers_of(stage: StageOp, wanted: Callable[[AccessOp], bool]) -> list[SSAValue]:
-    """The buffers of a stage's own accesses, in the order in which steps number them."""
-    own = (access for access in accesses_in(stage) if stage_of(access) is stage)
-    return list(dict.fromkeys(access.source for access in own if wanted(access)))
+def _placement(space: str | None, order: Order) -> storage.Placement:
+    return storage.Placement(space, (order,) if isinstance(order, int) else order)
 
 
-def find_loop(stage: StageOp, name: str) -> ForOp:
-    return _named(stage, "loop", name, ((loop.label, loop) for loop in loops_of(stage)))
-
-
-def _buffer(stage: StageOp, number: int, wanted: Callable[[AccessOp], bool]) -> SSAValue:
-    buffers = buffers_of(stage, wanted)
-    if not 0 <= number < len(buffers):
-        raise error_at(stage, f"expected a buffer's number under {len(buffers)}, got {number}")
-    return buffers[number]
-
-
-def _named(scope: Operation, what: str, name: str, named: Iterable[tuple[str, OpT]]) -> OpT:
-    candidates = list(named)
-    found = [op for candidate, op in candidates if candidate == name]
-    if len(found) > 1:
-        raise error_at(found[1], f"more than one {what} is called '{name}'")
-    if not found:
-        known = ", ".join(dict(candidates)) or "none"
-        raise error_at(scope, f"there is no {what} '{name}'; the {what}s are: {known}")
-    return found[0]
-
-
-def _check_arguments(primitive: Callable[..., None], step: Step) -> None:
-    _, *parameters = signature(primitive).parameters.values()
-    expected = [parameter.annotation for parameter in parameters]
-    if parameters[-1].kind is parameters[-1].VAR_POSITIONAL:
-        expected[-1:] *= len(step.arguments) - len(expected) + 1
-    if [type(argument).__name__ for argument in step.arguments] != expected:
-        usage = ", ".join(str(parameter).replace("'", "") for parameter in parameters)
-        raise Error(f"'{step.primitive}' takes a stage and then ({usage})")
+def _whole_reduction(lanes: ForOp) -> ForOp:
+    """The outermost loop around `lanes` in which what is written stays the same."""
+    subscripts = [value for a in accesses_in(lanes) if a.WRITES for value in a.operands[1:]]
+    around = loops_around(lanes, stage_of(lanes))
+    return next((o for o in around if not any(is_defined_in(v, o) for v in subscripts)), lanes)

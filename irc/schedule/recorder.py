@@ -1,49 +1,81 @@
-"""Applies an automatic scheduler's steps as it makes them, and keeps the list."""
+"""Applies steps as a scheduler makes them, and tells those who keep the list or the remarks."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 
 from xdsl.ir import Operation
 
-from irc.analysis.loops import loops_of
+from irc.analysis.loops import loops_of, most_trips
 from irc.dialects.affine import StageOp
-from irc.dialects.names import split_names
+from irc.dialects.building import position_of
 from irc.errors import Error
-from irc.schedule.primitives import apply_step, find_stage
+from irc.remarks import declined, remark
+from irc.schedule.apply import apply_step
+from irc.schedule.lookup import find_loop, find_stage, stages_in
 from irc.schedule.schedule import Step
+from irc.transforms.editing import NAMED_OPS, transaction
+
+_log: ContextVar[list[Step] | None] = ContextVar("log", default=None)
+
+
+@contextmanager
+def recording() -> Iterator[list[Step]]:
+    """Gives a list that gains every step that is applied, by hand or by a scheduler."""
+    steps: list[Step] = []
+    token = _log.set(steps)
+    try:
+        yield steps
+    finally:
+        _log.reset(token)
+
+
+def record(step: Step) -> None:
+    if (log := _log.get()) is not None:
+        log.append(step)
 
 
 class Recorder:
     """A scheduler only proposes. Each step is checked, and one that is refused is left out."""
 
-    def __init__(self, function: Operation, log: list[Step] | None = None) -> None:
+    def __init__(self, function: Operation) -> None:
         self.function = function
-        self.log = [] if log is None else log
 
     def attempt(self, primitive: str, stage: str, *arguments: str | int) -> bool:
-        step = Step(primitive, stage, *arguments)
-        try:
-            apply_step(self.function, step)
-        except Error as e:
-            import os
+        return self.attempt_all([Step(primitive, stage, arguments)])
 
-            if os.environ.get("DBG"):
-                print("REFUSED", e)
+    def attempt_all(self, steps: Sequence[Step]) -> bool:
+        """Applies all of `steps` or none. Several must be steps on the loops of one stage."""
+        named = dict(stages_in(self.function, *NAMED_OPS))
+        position = position_of(named.get(steps[0].stage or "", self.function))
+        whole = transaction(named[steps[0].stage or ""]) if len(steps) > 1 else nullcontext()
+        try:
+            with whole:
+                for step in steps:
+                    apply_step(self.function, step)
+        except Error as refusal:
+            declined(refusal)
             return False
-        self.log.append(step)
+        for step in steps:
+            record(step)
+            remark(str(step), position)
         return True
 
     def stage(self, name: str) -> StageOp:
-        return find_stage(self.function, StageOp, name)
+        return find_stage(self.function, name, StageOp)
 
-    def cut(self, stage: str, loop: str, extent: int, size: int) -> tuple[list[str], list[str]]:
+    def cut(self, stage: str, loop: str, size: int) -> tuple[list[str], list[str]]:
         """The loops outside and inside a piece of `size`. It splits only if it must."""
-        if size >= extent:
+        if size >= most_trips(find_loop(self.stage(stage), loop)):
             return [], [loop]
+        taken = {other.label for other in loops_of(self.stage(stage))}
         if size == 1 or not self.attempt("split", stage, loop, size):
             return [loop], []
-        outer, inner = split_names(loop)
+        outer, inner = (
+            other.label for other in loops_of(self.stage(stage)) if other.label not in taken
+        )
         return [outer], [inner]
 
     def reorder(self, stage: str, loops: Sequence[str]) -> bool:

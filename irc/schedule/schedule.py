@@ -1,42 +1,211 @@
-"""A schedule is a list of steps, each a primitive applied to a stage."""
+"""A schedule is data: a list of steps, written in Python or read from a `.sched` file."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import linecache
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
+from irc.dialects.names import merged_name, split_names
+from irc.errors import Error, Position, SourceName
+from irc.files import write_file
+from irc.syntax.schedule import Step, format_steps, parse_steps
+from irc.syntax.source import read_source
 
-class Step:
-    """`Step("split", "matmul", "i", 8)` splits loop `i` of stage `matmul` by 8."""
-
-    __slots__ = ("arguments", "primitive", "stage")
-
-    def __init__(self, primitive: str, stage: str, *arguments: str | int) -> None:
-        self.primitive, self.stage, self.arguments = primitive, stage, arguments
-
-    def __iter__(self) -> Iterator[str | int]:
-        return iter((self.primitive, self.stage, *self.arguments))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Step) and tuple(self) == tuple(other)
-
-    def __hash__(self) -> int:
-        return hash(tuple(self))
-
-    def __str__(self) -> str:
-        return " ".join(map(str, self))
-
-    def __repr__(self) -> str:
-        return f"Step{tuple(self)}"
+__all__ = ["Schedule", "Stage", "Step"]
 
 
 class Schedule:
-    """Steps in the order in which they apply. Stages that they leave out are scheduled for you."""
+    """Steps in the order in which they apply. Stages that they leave out are scheduled for you.
+
+    `schedule["matmul"]` is a handle whose methods add steps for that stage. Nothing is checked
+    against a program until the schedule is applied to one.
+    """
 
     def __init__(self, steps: Iterable[Step] = ()) -> None:
-        self.steps = tuple(steps)
+        self.steps = list(steps)
+        if not all(isinstance(step, Step) for step in self.steps):
+            raise Error("a Schedule is made of Steps; for their text, use Schedule.parse")
+
+    @staticmethod
+    def parse(text: str, name: str = "<schedule>") -> Schedule:
+        return Schedule(parse_steps(text, name))
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> Schedule:
+        return Schedule.parse(read_source(Path(path)), str(path))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_file(Path(path), str(self))
+
+    def __getitem__(self, stage: str) -> Stage:
+        if not isinstance(stage, str):
+            raise Error(f"expected a stage's name, got {stage!r}", _caller())
+        return Stage(self, stage)
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Schedule) and self.steps == other.steps
+
     def __str__(self) -> str:
-        return "".join(f"{step}\n" for step in self.steps)
+        return format_steps(self.steps)
+
+
+class Stage:
+    """The steps that a stage can take. In a `.sched` file each has the same name and arguments."""
+
+    def __init__(self, schedule: Schedule, name: str) -> None:
+        self.schedule, self.name = schedule, name
+
+    def inline(self, consumer: str | None = None) -> None:
+        """Computes each element where it is read: in every reader, or only in `consumer`."""
+        self._add("inline", *_given(consumer))
+
+    def fuse(self, epilogue: str) -> None:
+        """Takes in an elementwise stage that reads this reduction. It becomes `NAME.finish`."""
+        self._add("fuse", epilogue)
+
+    def compute_root(self) -> None:
+        """Keeps the stage whole and by itself, where it would be inlined or moved."""
+        self._add("compute_root")
+
+    def pack(self, axis: str, size: int) -> None:
+        """Cuts the operands that the reduction reads along `axis` into panels `size` wide."""
+        self._add("pack", axis, size)
+
+    def block(self, axis: str, size: int) -> tuple[str, str]:
+        """Splits `axis`, and with it every operand and result that lies along it, as in NCHWc."""
+        self._add("block", axis, size)
+        return split_names(axis)
+
+    def split(
+        self, loop: str, factor: int | None = None, *, parts: int | None = None, tail: str = "guard"
+    ) -> tuple[str, str]:
+        """Cuts a loop into runs of `factor`, or into `parts` runs: `NAME_o` around `NAME_i`.
+
+        A shorter last run is `guard`ed by a bound, `peel`ed into the loop `NAME_tail`, or with
+        `exact` refused.
+        """
+        tail_option = None if tail == "guard" else tail
+        self._add("split", loop, *_given(factor), parts=parts, tail=tail_option)
+        return split_names(loop)
+
+    def tile(self, /, **sizes: int) -> tuple[str, ...]:
+        """Splits each named loop, and puts all the outer parts around all the inner ones."""
+        self._add("tile", **sizes)
+        return tuple(split_names(loop)[part] for part in (0, 1) for loop in sizes)
+
+    def reorder(self, *loops: str) -> None:
+        """Puts loops in this order, outermost first. The loops between them keep their places."""
+        self._add("reorder", *loops)
+
+    def merge(self, outer: str, inner: str) -> str:
+        """Makes one loop, `OUTER_INNER`, of two that are directly nested."""
+        self._add("merge", outer, inner)
+        return merged_name(outer, inner)
+
+    def fuse_loops(self, loop: str, other: str, stage: str | None = None) -> None:
+        """Joins a later loop with the same bounds to `loop`. It may be in the next `stage`."""
+        self._add("fuse_loops", loop, other, stage=stage)
+
+    def distribute(self, loop: str) -> None:
+        """Gives each statement in the body a loop of its own: `NAME`, `NAME_1` and so on."""
+        self._add("distribute", loop)
+
+    def compute_at(self, host: str, loop: str) -> None:
+        """Moves a producer or a consumer into a loop of the stage `host`, and shrinks its storage.
+
+        A reduction brings `NAME.init` and `NAME.finish` along. In a chain, start next to the host.
+        """
+        self._add("compute_at", host, loop)
+
+    def cache_read(
+        self,
+        buffer: str | int,
+        loop: str,
+        *,
+        space: str | None = None,
+        order: Sequence[int] | None = None,
+    ) -> Stage:
+        """Reads a copy of what each iteration of `loop` uses, made by the stage `NAME.cache`.
+
+        `buffer` is a name, or a number among the buffers that the stage reads. `order` permutes
+        the copy's dimensions. Later copies are made by `NAME.cache_1` and so on.
+        """
+        earlier = sum(s.primitive == "cache_read" and s.stage == self.name for s in self.schedule)
+        self._add("cache_read", buffer, loop, space=space, order=order)
+        return self.schedule[f"{self.name}.cache" + (f"_{earlier}" if earlier else "")]
+
+    def cache_write(
+        self,
+        buffer: str | int,
+        loop: str,
+        *,
+        space: str | None = None,
+        order: Sequence[int] | None = None,
+    ) -> None:
+        """Works on a copy of what each iteration of `loop` writes.
+
+        `NAME.store` writes it back. `NAME.load` reads it in, unless the loop begins by filling it.
+        """
+        self._add("cache_write", buffer, loop, space=space, order=order)
+
+    def factor(self, loop: str, outermost: str | None = None) -> None:
+        """Gives each iteration of a reducing loop its own partial result, so that they are free.
+
+        `NAME.clear` and `NAME.total` run around `outermost`: by default, the whole reduction.
+        """
+        self._add("factor", loop, *_given(outermost))
+
+    def unroll(self, loop: str) -> None:
+        """Writes out every iteration."""
+        self._add("unroll", loop)
+
+    def vectorize(self, loop: str) -> None:
+        """Runs all iterations as one vector. Two directly nested loops make a 2-D one."""
+        self._add("vectorize", loop)
+
+    def parallelize(self, loop: str) -> None:
+        """Shares the iterations between threads. Directly nested loops share one set of tasks."""
+        self._add("parallelize", loop)
+
+    def kernelize(self, *loops: str) -> None:
+        """Vectorizes the last of `loops`, and unrolls the others."""
+        self._add("kernelize", *loops)
+
+    def _add(self, primitive: str, /, *arguments: Any, **options: Any) -> None:
+        given = {key: _plain(value) for key, value in options.items() if value is not None}
+        step = Step(primitive, self.name, tuple(map(_plain, arguments)), given, _caller())
+        self.schedule.steps.append(step)
+
+
+def _given(value: object) -> list[object]:
+    return [] if value is None else [value]
+
+
+def _plain(value: Any) -> Any:
+    """A name, an integer or a tuple of them, which is all that a step's text can hold."""
+    if isinstance(value, Stage):
+        return value.name
+    if isinstance(value, list | tuple):
+        return tuple(map(_plain, value)) if len(value) != 1 else _plain(value[0])
+    if isinstance(value, bool) or not isinstance(value, str | Integral):
+        raise Error(f"expected a name or an integer, got {value!r}", _caller())
+    return value if isinstance(value, str) else int(value)
+
+
+def _caller() -> Position | None:
+    """The line of the nearest caller outside this module."""
+    frame = sys._getframe()
+    while frame.f_code.co_filename == __file__ and frame.f_back is not None:
+        frame = frame.f_back
+    file, line = frame.f_code.co_filename, frame.f_lineno
+    text = linecache.getline(file, line)
+    source = SourceName.of(file, "\n" * (line - 1) + text) if text else file
+    return Position(source, line, len(text) - len(text.lstrip()) + 1)

@@ -10,11 +10,13 @@ from xdsl.ir import SSAValue
 
 from irc.analysis.buffers import accesses_in
 from irc.analysis.loops import stage_of
+from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AllocOp, StageOp
-from irc.dialects.elements import shape_of
 from irc.dialects.indexed import AccessOp
 from irc.index import Index
-from irc.schedule.nests import Operand, nest_of_stage
+from irc.schedule.lookup import buffers_of
+from irc.schedule.nests import Operand, estimate, nest_of_stage
+from irc.transforms.fusion import is_kept
 
 
 def name_of(stage: StageOp) -> str:
@@ -25,22 +27,17 @@ def nested_stages(stage: StageOp) -> list[StageOp]:
     return [op for op in stage.body.walk() if isinstance(op, StageOp)]
 
 
-def written_buffers(stage: StageOp) -> list[SSAValue]:
-    own = (access for access in accesses_in(stage) if stage_of(access) is stage)
-    return list(dict.fromkeys(access.source for access in own if access.WRITES))
-
-
 def read_buffers(stage: StageOp) -> list[SSAValue]:
     """The buffer behind each of `Nest.reads`."""
-    written = written_buffers(stage)
+    written = buffers_of(stage, written=True)
     return [access.source for access in accesses_in(stage) if access.source not in written]
 
 
 def producer_of(buffer: SSAValue, consumer: StageOp) -> StageOp | None:
     """The free stage that fills `buffer` before `consumer` reads or updates it."""
     others = _users(buffer) - {consumer}
-    writers = [stage for stage in others if stage and buffer in written_buffers(stage)]
-    updated = buffer in written_buffers(consumer)
+    writers = [stage for stage in others if stage and buffer in buffers_of(stage, written=True)]
+    updated = buffer in buffers_of(consumer, written=True)
     if len(writers) != 1 or not (updated or len(others) == 1):
         return None
     return writers[0] if writers[0].is_before_in_block(consumer) and _is_free(writers[0]) else None
@@ -48,13 +45,13 @@ def producer_of(buffer: SSAValue, consumer: StageOp) -> StageOp | None:
 
 def consumer_of(producer: StageOp) -> StageOp | None:
     """The free stage that alone takes the results of `producer`, and makes no more elements."""
-    buffers = written_buffers(producer)
+    buffers = buffers_of(producer, written=True)
     users = {user for buffer in buffers for user in _users(buffer)} - {producer}
     later = [user for user in users if user is None or producer.is_before_in_block(user)]
     if len(later) != 1 or (consumer := later[0]) is None or not _is_free(consumer):
         return None
     nest = nest_of_stage(consumer)
-    return consumer if nest and nest.size() <= prod(shape_of(buffers[0].type)) else None
+    return consumer if nest and nest.size() <= prod(map(estimate, sizes_of(buffers[0]))) else None
 
 
 def with_source(read: Operand, producer: StageOp | None) -> Operand:
@@ -94,4 +91,5 @@ def _users(buffer: SSAValue) -> set[StageOp | None]:
 def _is_free(stage: StageOp) -> bool:
     """Whether `stage` has no reduction and no schedule, so that it can go where it is needed."""
     nest = nest_of_stage(stage)
-    return stage.scheduled is None and nest is not None and not nest.reducing
+    unplaced = stage.scheduled is None and not is_kept(stage)
+    return unplaced and nest is not None and not nest.reducing

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from xdsl.dialects import arith
+from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
-from xdsl.traits import IsTerminator
+from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.traits import IsTerminator, Pure
 
-from irc.analysis.loops import ancestors, tidy
+from irc.analysis.loops import ancestors, loops_of, stage_of, tidy
 from irc.dialects.affine import (
     AllocOp,
+    DimOp,
     ForOp,
-    FromTensorOp,
     IndexOp,
     StageOp,
-    TestOp,
-    ViewOp,
     WriteLike,
 )
 from irc.dialects.building import Builder, erase
@@ -27,6 +27,7 @@ from irc.dialects.layout import LayoutOp
 from irc.dialects.names import fresh_name
 from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.tensor import AxesOp, ComputeOp
+from irc.errors import Error
 from irc.index import Index
 
 NAMED_OPS = (ComputeOp, LayoutOp, StageOp)
@@ -43,6 +44,58 @@ def fresh_stage(name: str, near: Operation) -> str:
     """`name`, or a variant of it that no stage in the function has."""
     named = (op for op in function_of(near).walk() if isinstance(op, NAMED_OPS))
     return fresh_name(name, {op.stage.data for op in named})
+
+
+def fresh_loop(name: str, near: Operation) -> str:
+    """`name`, or a variant of it that no other loop in the stage has."""
+    scope = stage_of(near)
+    loops = (
+        loops_of(scope)
+        if scope
+        else [op for op in function_of(near).walk() if isinstance(op, ForOp)]
+    )
+    return fresh_name(name, {loop.label for loop in loops if loop is not near})
+
+
+def rename_copy(copy: Operation, suffix: str = "") -> None:
+    """Renames the loops and stages in `copy` whose names are now taken twice."""
+    home = stage_of(copy)
+    for op in copy.walk():
+        if isinstance(op, ForOp) and stage_of(op) is home:
+            op.loop_name = StringAttr(fresh_loop(op.label + suffix, op))
+        elif isinstance(op, StageOp):
+            wanted, op.stage = op.stage.data + suffix, StringAttr("")
+            op.stage = StringAttr(fresh_stage(wanted, op))
+
+
+@contextmanager
+def transaction(near: Operation) -> Iterator[None]:
+    """Puts the outermost stage around `near` back as it was if an `irc.Error` is raised.
+
+    The stage itself stays, but every op in it is then a new one.
+    """
+    stages = [op for op in (near, *ancestors(near)) if isinstance(op, StageOp)]
+    scope = stages[-1] if stages else function_of(near)
+    saved = scope.clone()
+    try:
+        yield
+    except Error:
+        scope.properties, old = saved.properties, scope.regions
+        scope.regions = ()
+        for region in old:
+            region.drop_all_references()
+        for region in saved.regions:
+            scope.add_region(saved.detach_region(region))
+        raise
+    finally:
+        saved.drop_all_references()
+
+
+def ops_between(first: Operation, last: Operation) -> Iterator[Operation]:
+    op = first.next_op
+    while op is not None and op is not last:
+        yield op
+        op = op.next_op
 
 
 def substitute(variable: SSAValue, index: Index, builder: Builder) -> None:
@@ -108,8 +161,9 @@ def build_nest(
 
 def is_movable(op: Operation) -> bool:
     """Whether `op` may run earlier: it neither reads nor writes memory, and cannot fail."""
-    pure = (arith.ConstantOp, AllocOp, ViewOp, FromTensorOp, IndexOp, TestOp)
-    return isinstance(op, pure) or op.name in SCALAR_OPS
+    if op.name.startswith("irc_affine."):
+        return isinstance(op, AllocOp) or op.has_trait(Pure)
+    return isinstance(op, arith.ConstantOp) or op.name in SCALAR_OPS
 
 
 def is_dead(op: Operation) -> bool:
@@ -125,5 +179,7 @@ def remove_dead_ops(scope: Operation) -> None:
 
 
 def _is_silent(op: Operation) -> bool:
+    if isinstance(op, DimOp) and isinstance(op.operands[0], BlockArgument):
+        return False  # It is the one name of that size, which a later transform may need.
     ours = op.name.startswith("irc_") and not isinstance(op, WriteLike)
     return ours or is_movable(op)

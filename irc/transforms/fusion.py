@@ -1,36 +1,90 @@
-"""Which reads to inline, so that fewer tensors are stored and no work is repeated."""
+"""Fusing one stage of tensors into another."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from math import prod
-
 from xdsl.dialects import arith
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.bounds import is_static
-from irc.analysis.loops import ancestors, interval_of, owner_of
-from irc.dialects.building import Builder, erase, replace
-from irc.dialects.elements import constant_of, scalar_constant, shape_of
-from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp, ReduceOp
-from irc.errors import Error
+from irc.analysis.bounds import is_safe
+from irc.analysis.loops import ancestors, owner_of
+from irc.dialects.building import Builder, erase, error_at, replace
+from irc.dialects.elements import constant_of, scalar_constant
+from irc.dialects.layout import LayoutOp
+from irc.dialects.tensor import ComputeOp, ReadOp
 from irc.index import Index
-from irc.transforms.editing import body_of, is_dead, remove_dead_ops
-from irc.transforms.inline import inline, through_reshape
+from irc.transforms.editing import body_of, is_dead
+from irc.transforms.inline import check_inline, inline, through_reshape
+from irc.transforms.layouts import expand_layout
 from irc.transforms.simplify import simplify
 
-_MOST_FUSED_OPS = 400
-"""Bounds the size of one body, and with it the time that LLVM takes."""
+_KEPT = "irc.keep"
 
 
-def fuse(scope: Operation) -> None:
-    """Visits consumers in order, so that each producer is in its final form when it is read."""
-    for compute in [op for op in scope.walk() if isinstance(op, ComputeOp)]:
-        _share_reads(compute)
-        while any(_fuse_read(read, compute) for read in compute.reads):
-            simplify(compute)
-            _share_reads(compute)
-    remove_dead_ops(scope)
+def keep(stage: Operation, with_axes: bool = False) -> None:
+    """Marks a stage as one that no scheduler may inline or move, or `with_axes` lay out anew."""
+    stage.attributes[_KEPT] = UnitAttr()
+    if with_axes and isinstance(stage, ComputeOp) and stage.reduction is not None:
+        stage.packed = UnitAttr()
+
+
+def is_kept(stage: Operation) -> bool:
+    return _KEPT in stage.attributes
+
+
+def inline_into(producer: ComputeOp | LayoutOp, consumer: ComputeOp | LayoutOp | None) -> None:
+    """Inlines `producer` into one reader, or into all of them so that it is gone."""
+    refusal = f"cannot inline '{producer.stage.data}'"
+    if isinstance(producer, ComputeOp) and producer.reduction is not None:
+        raise error_at(producer, f"{refusal}: it reduces; fuse an epilogue, or use compute_at")
+    users = [use.operation for result in producer.results for use in result.uses]
+    if consumer is not None:
+        users = [user for user in users if consumer.is_ancestor(user)]
+    if not users:
+        raise error_at(producer, f"{refusal}: that stage does not read it")
+    for user in users:
+        if not isinstance(user, ReadOp | LayoutOp):
+            raise error_at(user, f"{refusal}: this op needs the whole tensor")
+        check_inline(producer, user)
+    _inline_all(as_compute(producer), users)
+
+
+def fuse_epilogue(producer: ComputeOp | LayoutOp, epilogue: ComputeOp | LayoutOp) -> None:
+    """Makes one stage, under the producer's name, of a reduction and its only reader."""
+    refusal = f"cannot fuse '{epilogue.stage.data}' into '{producer.stage.data}'"
+    if not isinstance(producer, ComputeOp) or producer.reduction is None:
+        raise error_at(producer, f"{refusal}: only a reduction has an epilogue; use inline")
+    users = [use.operation for result in producer.results for use in result.uses]
+    if not isinstance(epilogue, ComputeOp) or not is_epilogue(epilogue, producer):
+        raise error_at(epilogue, f"{refusal}: it must be the only reader, element for element")
+    check_inline(producer, users[0])
+    names, reducing = producer.names, producer.reduction.names
+    epilogue.stage, epilogue.location = producer.stage, producer.location
+    epilogue.properties.pop("packed", None)
+    epilogue.properties.update({k: v for k, v in producer.properties.items() if k == "packed"})
+    epilogue.attributes.update(producer.attributes)
+    _inline_all(producer, users)
+    epilogue.set_names(names)
+    if epilogue.reduction is not None:
+        epilogue.reduction.set_names(reducing)
+
+
+def is_epilogue(consumer: ComputeOp, producer: ComputeOp) -> bool:
+    """Whether `consumer` alone reads `producer`, once, at its own position, and does not reduce."""
+    users = [use.operation for result in producer.results for use in result.uses]
+    read = users[0] if len(users) == 1 else None
+    if not isinstance(read, ReadOp) or read.parent_op() is not consumer or consumer.reduction:
+        return False
+    return (
+        read.fallback is None
+        and producer.sizes == consumer.sizes
+        and all(
+            index == Index.of(axis) or (extent == 1 and index == Index.of(0))
+            for index, axis, extent in zip(
+                read.indices, consumer.axes, consumer.extents, strict=True
+            )
+        )
+    )
 
 
 def is_rearrangement(compute: ComputeOp) -> bool:
@@ -41,81 +95,48 @@ def is_rearrangement(compute: ComputeOp) -> bool:
     )
 
 
-def _fuse_read(read: ReadOp, consumer: ComputeOp) -> bool:
-    """Removes one step between `read` and its data, if that pays."""
-    constant = constant_of(read.tensor)
-    if constant is not None and constant.size and not any(constant.strides):
-        if read.fallback is not None or not is_static(read):
-            return False
-        splat = scalar_constant(constant.flat[0], read.result.type)
-        replace(read, [Builder.before(read).value(splat)])
-        return True
-    if (original := through_reshape(read)) and all(index.is_linear for index in original[1]):
-        reshape = owner_of(read.tensor)
-        read.retarget(*original)
-        _erase_if_dead(reshape)
-        return True
-    producer = read.tensor.owner
-    if not isinstance(producer, ComputeOp) or not _pays(producer, read, consumer):
-        return False
-    with suppress(Error):
-        inline(read)
-        if producer.reduction is not None:
-            consumer.stage, consumer.packed = producer.stage, producer.packed
-            consumer.location = producer.location
-            _adopt_axis_names(consumer, producer)
-        _erase_if_dead(producer)
-        return True
-    return False
+def as_compute(stage: ComputeOp | LayoutOp) -> ComputeOp:
+    """The stage, expanded if it is a pack or an unpack."""
+    if isinstance(stage, ComputeOp):
+        return stage
+    block, attributes, following = stage.parent, dict(stage.attributes), stage.next_op
+    expand_layout(stage)
+    assert block is not None
+    compute = following.prev_op if following is not None else block.last_op
+    assert isinstance(compute, ComputeOp)
+    compute.attributes.update(attributes)
+    return compute
 
 
-def _pays(producer: ComputeOp, read: ReadOp, consumer: ComputeOp) -> bool:
-    reduces = isinstance(read.parent_op(), ReduceOp)
-    if reduces and consumer.packed is not None:
-        return False  # The consumer's operands were put in their layouts on purpose.
-    if is_rearrangement(producer):
-        linear = all(i.is_linear for inner in producer.reads for i in inner.indices)
-        return linear or not reduces or _reads_once(read)
-    uses = [use for result in producer.results for use in result.uses]
-    if len(uses) > 1 or len([*producer.walk(), *consumer.walk()]) > _MOST_FUSED_OPS:
-        return False
-    if producer.reduction is not None:
-        return producer.extents == consumer.extents and _is_identity(read, consumer)
-    # Inside a reduction, a guard would be tested in the innermost loop.
-    guarded = any(inner.fallback is not None for inner in producer.reads)
-    return _reads_once(read) and not (reduces and guarded)
-
-
-def _reads_once(read: ReadOp) -> bool:
-    """Whether `read` runs no more often than its tensor has elements, padding aside."""
-    scopes = [op for op in ancestors(read) if isinstance(op, AxesOp)]
-    runs = prod(extent for op in scopes for extent in op.extents)
-    if read.fallback is None:
-        return runs <= prod(shape_of(read.tensor.type))
-    intervals = (index.interval(interval_of) for index in read.indices)
-    return runs <= prod(high - low + 1 for low, high in intervals)
-
-
-def _is_identity(read: ReadOp, consumer: ComputeOp) -> bool:
-    return read.fallback is None and all(
-        index == Index.of(axis) or (extent == 1 and index == Index.of(0))
-        for index, axis, extent in zip(read.indices, consumer.axes, consumer.extents, strict=True)
-    )
-
-
-def _adopt_axis_names(consumer: ComputeOp, producer: ComputeOp) -> None:
-    assert consumer.reduction is not None and producer.reduction is not None
-    consumer.set_names(producer.names)
-    consumer.reduction.set_names(producer.reduction.names)
-
-
-def _share_reads(compute: ComputeOp) -> None:
-    """Makes equal reads in one body a single read."""
+def tidy_reads(compute: ComputeOp) -> None:
+    """Reads through reshapes, takes splats as scalars, and makes equal reads in a body one read."""
     seen: dict[object, SSAValue] = {}
     for read in compute.reads:
+        while (original := through_reshape(read)) and all(i.is_linear for i in original[1]):
+            reshape = owner_of(read.tensor)
+            read.retarget(*original)
+            _erase_if_dead(reshape)
+        constant = constant_of(read.tensor)
+        is_splat = constant is not None and constant.size and not any(constant.strides)
         key = (read.parent, read.tensor, read.indices, str(read.fallback))
-        if seen.setdefault(key, read.result) is not read.result:
+        if constant is not None and is_splat and read.fallback is None and is_safe(read):
+            splat = scalar_constant(constant.flat[0], read.result.type)
+            replace(read, [Builder.before(read).value(splat)])
+        elif seen.setdefault(key, read.result) is not read.result:
             replace(read, [seen[key]])
+
+
+def _inline_all(producer: ComputeOp, users: list[Operation]) -> None:
+    readers: dict[ComputeOp, None] = {}
+    for user in users:
+        read = as_compute(user).reads[0] if isinstance(user, LayoutOp) else user
+        assert isinstance(read, ReadOp)
+        readers |= dict.fromkeys(op for op in ancestors(read) if isinstance(op, ComputeOp))
+        inline(read)
+    _erase_if_dead(producer)
+    for reader in readers:
+        simplify(reader)
+        tidy_reads(reader)
 
 
 def _erase_if_dead(producer: Operation) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from xdsl.dialects import arith
 from xdsl.dialects.cf import AssertOp
-from xdsl.ir import OpResult, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
-from irc.analysis.bounds import inside_conditions, is_static, overrun
+from irc.analysis.bounds import inside_conditions, is_safe
 from irc.analysis.loops import tidy
 from irc.dialects.affine import TestOp
 from irc.dialects.building import Builder, error_at, replace
-from irc.dialects.elements import scalar_attribute, shape_of
+from irc.dialects.elements import is_dynamic, scalar_attribute, shape_of
+from irc.dialects.layout import LayoutOp
 from irc.dialects.names import fresh_name
 from irc.dialects.scalars import scalar_op
 from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, ReshapeOp
@@ -18,24 +19,23 @@ from irc.index import Index, delinearize, linearize
 from irc.transforms.editing import body_of, copy_ops
 
 
-def inline(read: ReadOp) -> None:
-    """Replaces `read` with the body of the computation that it reads.
-
-    A producer that reduces can be inlined only as the one reduction of the reader, which then is
-    its epilogue.
-    """
-    result = read.tensor
-    if not isinstance(result, OpResult) or not isinstance(producer := result.op, ComputeOp):
-        raise error_at(read, "cannot inline: this tensor does not come from a computation")
+def check_inline(producer: ComputeOp | LayoutOp, user: Operation) -> None:
+    """Refuses if `user`, a read or a change of layout, would lose a check by taking the body."""
     refusal = f"cannot inline '{producer.stage.data}'"
     if any(isinstance(op, AssertOp) for op in producer.walk()):
-        raise error_at(read, f"{refusal}: its assertion must hold for every element")
-    if read.fallback is None and not is_static(read) and overrun(read) is not None:
-        raise error_at(read, f"{refusal}: this read is not known to be in bounds")
-    consumer = read.parent_op()
-    if producer.reduction and (not isinstance(consumer, ComputeOp) or consumer.reduction):
-        raise error_at(read, f"{refusal}: a computation holds at most one reduction")
+        raise error_at(user, f"{refusal}: its assertion must hold for every element")
+    reads = (op for op in (*producer.walk(), user) if isinstance(op, ReadOp))
+    guarded = not isinstance(user, ReadOp) or user.fallback is not None
+    for unsafe in (read for read in reads if not is_safe(read)):
+        if unsafe is user or guarded:
+            raise error_at(unsafe, f"{refusal}: this read is not known to be in bounds")
 
+
+def inline(read: ReadOp) -> None:
+    """Replaces `read` with the body of the computation that it reads, once that is checked."""
+    result, consumer = read.tensor, read.parent_op()
+    producer = result.owner
+    assert isinstance(result, OpResult) and isinstance(producer, ComputeOp)
     builder, previous = Builder.before(read), read.prev_op
     axes: dict[SSAValue, Index] = dict(zip(producer.axes, read.indices, strict=True))
     (value,) = copy_ops(body_of(producer), [producer.yielded[result.index]], builder, axes)
@@ -58,7 +58,11 @@ def through_reshape(read: ReadOp) -> tuple[SSAValue, list[Index]] | None:
     """Where an unguarded read of a reshaped tensor falls in the original."""
     if not isinstance(reshape := read.tensor.owner, ReshapeOp):
         return None
-    if read.fallback is not None or not is_static(read):
+    if (
+        read.fallback is not None
+        or any(map(is_dynamic, (read.tensor.type, reshape.source.type)))
+        or not is_safe(read)
+    ):
         return None
     position = linearize(read.indices, shape_of(read.tensor.type))
     return reshape.source, [tidy(i) for i in delinearize(position, shape_of(reshape.source.type))]

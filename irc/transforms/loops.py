@@ -3,53 +3,96 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from itertools import pairwise
+
+from xdsl.ir import Operation
 
 from irc.analysis.dependences import reversed_by
+from irc.analysis.elimination import bounds_in_order, pruned
 from irc.analysis.loop_kinds import check_kind
 from irc.analysis.loops import (
+    captured_by,
+    is_defined_in,
+    largest,
     loops_around,
-    loops_of,
+    most_trips,
     only_child,
     perfect_nest,
     smallest,
-    stage_of,
 )
-from irc.dialects.affine import ForOp, LoopKind
+from irc.analysis.polyhedra import Instance, all_of, any_of, solve
+from irc.dialects.affine import AllocOp, ForOp, LoopKind
 from irc.dialects.building import Builder, erase, error_at
-from irc.dialects.names import is_loop_name
+from irc.dialects.names import merged_name, split_names
 from irc.index import Index
-from irc.transforms.editing import substitute
+from irc.transforms.editing import fresh_loop, is_movable, rename_copy, substitute, transaction
 
 
-def split(loop: ForOp, factor: int, outer_name: str, inner_name: str) -> tuple[ForOp, ForOp]:
-    """Cuts `loop` into runs of `factor` iterations. The last run is as short as it needs to be."""
+class Tail(StrEnum):
+    """What a split does about a last run that is shorter than the others."""
+
+    GUARD = "guard"
+    """The inner loop ends early, at a `min` bound."""
+    PEEL = "peel"
+    """A loop of its own, `NAME_tail`, runs what is left."""
+    EXACT = "exact"
+    """There must be none."""
+
+
+def split(loop: ForOp, factor: int, tail: Tail = Tail.GUARD) -> tuple[ForOp, ForOp]:
+    """Cuts `loop` into runs of `factor` iterations."""
     refusal = f"cannot split loop '{loop.label}'"
     require_serial([loop], refusal)
-    _require_new_names([outer_name, inner_name], [loop], refusal)
-    if factor < 1:
+    if not 0 < factor < 1 << 62:
         raise error_at(loop, f"{refusal}: expected a positive factor, got {factor}")
-    start, lengths = _extent(loop, refusal)
-    builder = Builder.before(loop)
-    outer = builder.insert(ForOp(outer_name, [0], smallest(n.ceildiv(factor) for n in lengths)))
+    # With several lower bounds there is no one start, so the runs begin at multiples of the factor.
+    start = loop.lower[0] if len(loop.lower) == 1 else Index.of(0)
+    firsts, ends = ([bound - start for bound in bounds] for bounds in (loop.lower, loop.upper))
+    if tail is not Tail.GUARD:
+        _deal_with_tail(loop, factor, tail, refusal)
+    builder, names = Builder.before(loop), [fresh_loop(n, loop) for n in split_names(loop.label)]
+    counts = (end.ceildiv(factor) if tail is Tail.GUARD else end // factor for end in ends)
+    outer = builder.insert(ForOp(names[0], largest(n // factor for n in firsts), smallest(counts)))
     done = Index.of(outer.variable) * factor
-    left = smallest([Index.of(factor), *(length - done for length in lengths)])
-    inner = builder.inside(outer).insert(ForOp(inner_name, [0], left))
+    lower = largest([Index.of(0), *(first - done for first in firsts)])
+    upper = smallest([Index.of(factor), *(end - done for end in ends if tail is Tail.GUARD)])
+    inner = builder.inside(outer).insert(ForOp(names[1], lower, upper))
     _take_body(inner, [loop], [start + done + Index.of(inner.variable)])
     return outer, inner
 
 
-def merge(outer: ForOp, inner: ForOp, name: str) -> ForOp:
+def factor_for_parts(loop: ForOp, parts: int) -> int:
+    """The factor that splits `loop` into at most `parts` runs."""
+    refusal = f"cannot split loop '{loop.label}' into {parts} parts"
+    if parts < 1:
+        raise error_at(loop, f"{refusal}: expected a positive number")
+    if (trips := most_trips(loop)) == float("inf"):
+        raise error_at(loop, f"{refusal}: its length is known only at run time, so give a factor")
+    return max(1, -(-int(trips) // parts))
+
+
+def tile(loops: Sequence[ForOp], sizes: Sequence[int]) -> None:
+    """Splits each loop, and puts all the outer parts around all the inner ones."""
+    _require_distinct(loops, "cannot tile")
+    with transaction(min(loops, key=_depth)):
+        pairs = [split(loop, size) for loop, size in zip(loops, sizes, strict=True)]
+        reorder([pair[part] for part in (0, 1) for pair in pairs])
+
+
+def merge(outer: ForOp, inner: ForOp) -> ForOp:
     """Makes one loop of two that are directly nested. The inner one has a constant length."""
     refusal = f"cannot merge loops '{outer.label}' and '{inner.label}'"
     require_serial([outer, inner], refusal)
-    _require_new_names([name], [outer, inner], refusal)
     if only_child(outer) is not inner:
         raise error_at(outer, f"{refusal}: they are not directly nested")
     if not (width := inner.trip_count) or outer.variable in inner.operands:
         raise error_at(inner, f"{refusal}: the inner one must have constant, non-empty bounds")
-    start, lengths = _extent(outer, refusal)
-    merged = Builder.before(outer).insert(ForOp(name, [0], [n * width for n in lengths]))
-    position = Index.of(merged.variable)
+    if len(outer.lower) > 1:
+        raise error_at(outer, f"{refusal}: the outer one has several lower bounds")
+    (start,), name = outer.lower, fresh_loop(merged_name(outer.label, inner.label), outer)
+    merged = ForOp(name, [0], [(bound - start) * width for bound in outer.upper])
+    position = Index.of(Builder.before(outer).insert(merged).variable)
     indices = [start + position // width, inner.lower[0] + position % width]
     _take_body(merged, [outer, inner], indices)
     return merged
@@ -58,29 +101,16 @@ def merge(outer: ForOp, inner: ForOp, name: str) -> ForOp:
 def reorder(loops: Sequence[ForOp]) -> None:
     """Puts `loops` in the given order. The loops between them keep their places."""
     refusal = f"cannot reorder the loops as ({', '.join(loop.label for loop in loops)})"
-    top = min(loops, key=lambda loop: len(loops_around(loop)))
-    nest = perfect_nest(top)
-    if len(set(loops)) != len(loops):
-        raise error_at(top, f"{refusal}: a loop is named twice")
-    if not set(loops) <= set(nest):
-        raise error_at(top, f"{refusal}: they are not in one perfect nest")
-    old, wanted = nest[: max(map(nest.index, loops)) + 1], iter(loops)
-    new = [next(wanted) if loop in loops else loop for loop in old]
-    if new == old:
+    _require_distinct(loops, refusal)
+    top = min(loops, key=_depth)
+    if set(loops) <= set(perfect_nest(top)):
+        _permute(loops, perfect_nest(top), refusal)
         return
-    require_serial(old, refusal)
-    for depth, loop in enumerate(new):
-        if inner := next((i for i in new[depth:] if i.variable in loop.operands), None):
-            raise error_at(loop, f"{refusal}: the bounds of '{loop.label}' use '{inner.label}'")
-    if dependence := reversed_by(old, new):
-        raise error_at(top, refusal, *dependence.notes())
-    builder, body = Builder.after(top), list(old[-1].body.block.ops)
-    for op in (*old, *body):
-        op.detach()
-    for loop in new:
-        builder = builder.inside(builder.insert(loop))
-    for op in body:
-        builder.insert(op)
+    with transaction(top):
+        _tighten(top)
+        if not set(loops) <= set(perfect_nest(top)):
+            raise error_at(top, f"{refusal}: they are not in one perfect nest")
+        _permute(loops, perfect_nest(top), refusal)
 
 
 def set_kind(loop: ForOp, kind: LoopKind) -> None:
@@ -97,22 +127,86 @@ def require_serial(loops: Iterable[ForOp], refusal: str) -> None:
             raise error_at(loop, f"{refusal}: '{loop.label}' is {loop.kind} already")
 
 
-def _require_new_names(names: Sequence[str], replaced: Sequence[ForOp], refusal: str) -> None:
-    stage = stage_of(replaced[0])
-    taken = [loop.label for loop in (loops_of(stage) if stage else []) if loop not in replaced]
-    for name in names:
-        if not is_loop_name(name):
-            raise error_at(replaced[0], f"{refusal}: '{name}' is not an identifier")
-        if name in taken:
-            raise error_at(replaced[0], f"{refusal}: the name '{name}' is taken")
-        taken.append(name)
+def nest_from(top: ForOp) -> list[ForOp]:
+    """The loops from `top` inwards that `reorder` can bring into one perfect nest."""
+    nest = [top]
+    while True:
+        others = [op for op in nest[-1].body.block.ops if not _is_pure(op)]
+        if len(others) != 1 or not isinstance(others[0], ForOp):
+            return nest
+        nest.append(others[0])
 
 
-def _extent(loop: ForOp, refusal: str) -> tuple[Index, list[Index]]:
-    """Where `loop` starts, and expressions whose minimum is its length."""
+def _deal_with_tail(loop: ForOp, factor: int, tail: Tail, refusal: str) -> None:
     if len(loop.lower) > 1:
-        raise error_at(loop, f"{refusal}: it has several lower bounds")
-    return loop.lower[0], [bound - loop.lower[0] for bound in loop.upper]
+        raise error_at(loop, f"{refusal} with tail={tail}: it has several lower bounds")
+    (start,) = loop.lower
+    lengths = [bound - start for bound in loop.upper]
+    ragged = [length for length in lengths if length % factor != Index.of(0)]
+    leaves_some = (
+        all_of([length - 1, length % factor - 1, *(other - length for other in lengths)])
+        for length in ragged
+    )
+    if (witness := solve(Instance(loop).domain, any_of(leaves_some))) is None:
+        return
+    if tail is Tail.EXACT:
+        known = dict.fromkeys((v for length in lengths for v in length.variables), 0) | {**witness}
+        length = min(length.evaluate(known) for length in lengths)
+        raise error_at(loop, f"{refusal}: {factor} does not divide its length, here {length}")
+    if len(ragged) > 1:
+        raise error_at(loop, f"{refusal} with tail={tail}: several of its bounds can leave a tail")
+    rest = Builder.after(loop).insert(loop.clone())
+    rest.set_bounds(largest([start, start + ragged[0] // factor * factor]), loop.upper)
+    rename_copy(rest, "_tail")
+
+
+def _permute(loops: Sequence[ForOp], nest: Sequence[ForOp], refusal: str) -> None:
+    old, wanted = list(nest[: max(map(nest.index, loops)) + 1]), iter(loops)
+    new = [next(wanted) if loop in loops else loop for loop in old]
+    if new == old:
+        return
+    require_serial(old, refusal)
+    crossed = (i.variable in o.operands for depth, o in enumerate(new) for i in new[depth:])
+    bounds = bounds_in_order(new) if any(crossed) else {}
+    if bounds is None:
+        raise error_at(old[0], f"{refusal}: their bounds depend on each other, and not linearly")
+    if dependence := reversed_by(old, new):
+        raise error_at(old[0], refusal, *dependence.notes())
+    builder, body = Builder.after(old[0]), list(old[-1].body.block.ops)
+    for op in (*old, *body):
+        op.detach()
+    for loop in new:
+        builder = builder.inside(builder.insert(loop))
+        if loop in bounds:
+            loop.set_bounds(*pruned(bounds[loop]))
+    for op in body:
+        builder.insert(op)
+
+
+def _tighten(top: ForOp) -> None:
+    """Moves the pure ops that stand between loops out of the nest, or else into its body."""
+    nest = nest_from(top)
+    for outer, inner in pairwise(nest):
+        for op in [op for op in outer.body.block.ops if op is not inner]:
+            if not any(is_defined_in(value, top) for value in captured_by(op)):
+                Builder.before(top).move([op])
+        rest = [op for op in outer.body.block.ops if op is not inner]
+        if any(value.owner in rest for value in inner.operands):
+            return
+        Builder.at_start(inner.body.block, inner.location).move(rest)
+
+
+def _is_pure(op: Operation) -> bool:
+    return is_movable(op) and not isinstance(op, AllocOp)
+
+
+def _depth(loop: ForOp) -> int:
+    return len(loops_around(loop))
+
+
+def _require_distinct(loops: Sequence[ForOp], refusal: str) -> None:
+    if len(set(loops)) != len(loops):
+        raise error_at(loops[0], f"{refusal}: a loop is named twice")
 
 
 def _take_body(new: ForOp, old: Sequence[ForOp], indices: Sequence[Index]) -> None:

@@ -1,8 +1,8 @@
-"""Computing a stage inside a loop of another, a box at a time."""
+"""Computing stages inside a loop of another, a box at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
 from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.cf import AssertOp
@@ -14,92 +14,126 @@ from irc.analysis.footprints import Span, footprint
 from irc.analysis.loops import (
     ancestors,
     captured_by,
+    is_defined_in,
     is_inside,
+    largest,
     loop_of,
     loops_around,
-    perfect_nest,
+    smallest,
 )
-from irc.analysis.polyhedra import Formula, Instance, all_of, before, covers, solve
+from irc.analysis.polyhedra import Connective, Formula, Instance, all_of, before, covers, solve
+from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AllocOp, ForOp, StageOp, StoreOp
 from irc.dialects.building import Builder, error_at
-from irc.dialects.elements import shape_of
 from irc.dialects.indexed import AccessOp
 from irc.errors import Error
 from irc.index import FloorDiv, Index
-from irc.transforms.editing import is_movable, substitute
+from irc.transforms.editing import is_movable, ops_between, substitute
 from irc.transforms.loops import require_serial
 from irc.transforms.storage import shrink
 
 
-def compute_at(stage: StageOp, loop: ForOp) -> None:
-    """Moves `stage` into `loop`, which belongs to a stage beside it.
+def compute_at(stages: Sequence[StageOp], loop: ForOp) -> None:
+    """Moves `stages`, which together make one result, into a loop of a stage beside them.
 
-    A stage that came earlier computes what each iteration is about to use. One that came later
-    consumes what each iteration has finished. A buffer that is then used only there is shrunk.
+    Stages that came earlier compute what each iteration is about to use. Those that came later
+    consume what each iteration has finished. A buffer that is then used only there is shrunk.
     """
-    _Move(stage, loop).apply()
+    _Move(stages, loop).apply()
 
 
 class _Move:
-    def __init__(self, stage: StageOp, loop: ForOp) -> None:
-        self.stage, self.loop = stage, loop
-        host = next((op for op in (loop, *ancestors(loop)) if op.parent is stage.parent), stage)
-        if host is stage:
+    def __init__(self, stages: Sequence[StageOp], loop: ForOp) -> None:
+        self.stages, self.loop = stages, loop
+        first, last = stages[0], stages[-1]
+        host = next((op for op in (loop, *ancestors(loop)) if op.parent is first.parent), first)
+        self.is_producer = last.is_before_in_block(host)
+        if not self.is_producer and not host.is_before_in_block(first):
             raise self._refusal("the loop must belong to a stage beside it")
         self.host = host
-        self.outer = [*loops_around(loop, stage.parent_op()), loop]
-        self.nest = perfect_nest(stage)
-        self.is_producer = stage.is_before_in_block(host)
-        self.between = list(_ops_between(*((stage, host) if self.is_producer else (host, stage))))
-        self.writes = [access for access in accesses_in(stage) if access.WRITES]
-        self.reads = [access for access in accesses_in(stage) if not access.WRITES]
-        self.outputs = list(dict.fromkeys(write.source for write in self.writes))
+        self.outer = [*loops_around(loop, first.parent_op()), loop]
+        crossed = ops_between(first, host) if self.is_producer else ops_between(host, last)
+        self.between = [op for op in crossed if op not in stages]
+        shared = [
+            access
+            for stage in stages
+            for access in accesses_in(stage)
+            if not is_defined_in(root_of(access.source), stage)
+        ]
+        self.outputs = list(dict.fromkeys(access.source for access in shared if access.WRITES))
+        self.own = [access for access in shared if root_of(access.source) in _roots(self.outputs)]
+        self.reads = [access for access in shared if access not in self.own]
+        self.dims = self._dimensions()
 
     def apply(self) -> None:
-        require_serial([*self.outer, *self.nest], f"cannot move '{self.stage.stage.data}'")
-        self._check_stage()
+        require_serial([*self.outer, *self.dims], f"cannot move '{self.stages[0].stage.data}'")
+        for op in (*self.stages, self.host, *self.between):
+            require_known_effects(op)
         self._check_order()
-        spans = self._needed() if self.is_producer else self._finished()
-        hoisted = [] if self.is_producer else self._definitions(self.stage)
+        box = self._needed() if self.is_producer else self._finished()
+        needed = [op for stage in self.stages for op in self._definitions(stage)]
+        refills = self._starts_afresh()
 
-        Builder.before(self.host).move(op for op in self.between if op in hoisted)
+        Builder.before(self.host).move(op for op in self.between if op in needed)
         at_end = Builder(self.loop.body.block, self.loop.location)
-        (self._first_user_point() if self.is_producer else at_end).move([self.stage])
-        for inner, span in spans.items():
-            inner.set_bounds([0], span.lengths)
-            start = Builder.at_start(inner.body.block, inner.location)
-            substitute(inner.variable, span.start + Index.of(inner.variable), start)
-        linked = self.outputs if self.is_producer else [read.source for read in self.reads]
-        for buffer in dict.fromkeys(linked):
-            shrink(buffer, self.loop, refilled=self.is_producer)
+        (self._before_first_use() if self.is_producer else at_end).move(self.stages)
+        for loop, dim in self.dims.items():
+            _confine(loop, box[dim])
+        inputs = [] if self.is_producer else [read.source for read in self.reads]
+        for buffer in dict.fromkeys((*self.outputs, *inputs)):
+            shrink(buffer, self.loop, refilled=refills and buffer in self.outputs)
 
     def _refusal(self, reason: str) -> Error:
-        name, label = self.stage.stage.data, self.loop.label
-        return error_at(self.stage, f"cannot compute '{name}' at loop '{label}': {reason}")
+        stage = min(self.stages, key=lambda stage: len(stage.stage.data))
+        name, label = stage.stage.data, self.loop.label
+        return error_at(stage, f"cannot compute '{name}' at loop '{label}': {reason}")
 
-    def _check_stage(self) -> None:
-        """The stage must define each element of its outputs once, from other buffers."""
-        if not self.nest or not self.writes:
-            raise self._refusal("it has no loops that write")
-        require_known_effects(self.stage)
-        require_known_effects(self.host)
-        identity = tuple(Index.of(loop.variable) for loop in self.nest)
-        whole = [(loop.lower, loop.trip_count) for loop in self.nest]
-        for write in self.writes:
-            fits = whole == [((Index.of(0),), size) for size in shape_of(write.source.type)]
-            plain = isinstance(write, StoreOp) and write.parent_op() is self.nest[-1]
-            if not (fits and plain and write.indices == identity):
-                raise self._refusal("it must store once to each element of its output, in order")
-        if _roots(self.reads) & _roots(self.writes):
-            raise self._refusal("it reads what it writes")
+    def _loops_around(self, op: Operation) -> list[ForOp]:
+        return loops_around(op, self.stages[0].parent_op())
+
+    def _dimensions(self) -> dict[ForOp, int]:
+        """The loop that sweeps each dimension of the outputs, in each of the nests.
+
+        Every element is then made by its own iterations, so any box of them can be made alone.
+        """
+        if not self.outputs or len({sizes_of(access.source) for access in self.own}) > 1:
+            raise self._refusal("it must write buffers of one shape")
+        dims: dict[ForOp, int] = {}
+        for access in self.own:
+            around = self._loops_around(access)
+            for dim, index in enumerate(access.indices):
+                loop = loop_of(index.variable)
+                if loop in around and loop is not None and dims.setdefault(loop, dim) == dim:
+                    continue
+                if index != Index.of(0) or sizes_of(access.source)[dim] != Index.of(1):
+                    raise self._refusal("the subscripts of its output must be its loops' variables")
+        for access in self.own:
+            sweeping = (loop for loop in self._loops_around(access) if loop in dims)
+            if access.source not in self.outputs or any(
+                loop.variable not in access.operands for loop in sweeping
+            ):
+                raise self._refusal("its iterations share elements of its output")
+        return dims
+
+    def _starts_afresh(self) -> bool:
+        """Whether each element is stored before it is read, so that it can be made twice."""
+        bounds = {(dim, loop.lower, loop.upper) for loop, dim in self.dims.items()}
+        for output in self.outputs:
+            first, *rest = (access for access in self.own if access.source is output)
+            around = [op for op in ancestors(first) if any(is_inside(op, s) for s in self.stages)]
+            always = all(isinstance(op, StageOp) or op in self.dims for op in around)
+            alike = len(bounds) == len({*self.dims.values()})
+            if not isinstance(first, StoreOp) or (rest and not (always and alike)):
+                return False
+        return True
 
     def _check_order(self) -> None:
-        """The ops that the stage moves across must not touch what it depends on."""
-        inputs, outputs = _roots(self.reads), _roots(self.writes)
+        """The ops that the stages move across must not touch what they depend on."""
+        inputs, outputs = _roots([read.source for read in self.reads]), _roots(self.outputs)
         for op in (nested for outer in self.between for nested in outer.walk()):
-            touched = set() if is_movable(op) else {root_of(value) for value in op.operands}
-            only_reads = isinstance(op, AccessOp) and not op.WRITES
-            if touched & outputs or (touched & inputs and not only_reads and _has_memory(op)):
+            buffers = [value for value in op.operands if isinstance(value.type, MemRefType)]
+            touched = set() if is_movable(op) else _roots(buffers)
+            if touched & outputs or (touched & inputs and isinstance(op, AccessOp) and op.WRITES):
                 raise self._refusal("an op between the two stages uses the same buffer")
         for access in accesses_in(self.host):
             root, inside = root_of(access.source), is_inside(access, self.loop)
@@ -110,79 +144,87 @@ class _Move:
             if root in outputs and access.source not in self.outputs:
                 raise self._refusal("the other stage uses its output under another shape")
 
-    def _needed(self) -> dict[ForOp, Span]:
+    def _needed(self) -> list[Span]:
         """The part of a producer that each iteration uses."""
         uses = [access for access in accesses_in(self.loop) if access.source in self.outputs]
         if not uses:
             raise self._refusal("the loop does not use its output")
-        spans = dict(zip(self.nest, footprint(uses, self.loop), strict=True))
-        if any(use.WRITES for use in uses):
-            self._check_once(spans)
-        users = (use.operation for output in self.outputs for use in output.uses)
+        box = footprint(uses, self.loop)
+        if any(use.WRITES for use in uses) or not self._starts_afresh():
+            self._check_once(box)
+        users = {use.operation for output in self.outputs for use in output.uses}
         private = all(isinstance(output.owner, AllocOp) for output in self.outputs)
-        checks = any(isinstance(op, AssertOp) for op in self.stage.walk())
-        if checks or not private or set(users) - {*uses, *self.writes}:
-            self._check_whole(spans)
-        return spans
+        checks = any(isinstance(op, AssertOp) for stage in self.stages for op in stage.walk())
+        if checks or not private or users - {*uses, *self.own}:
+            self._check_whole(box)
+        return box
 
-    def _finished(self) -> dict[ForOp, Span]:
+    def _finished(self) -> list[Span]:
         """The part of a consumer whose input each iteration completes."""
         writes = [access for access in accesses_in(self.loop) if access.WRITES]
-        pairs = [(r, w) for r in self.reads for w in writes if _roots([r]) == _roots([w])]
+        pairs = [
+            (r, w) for r in self.reads for w in writes if root_of(r.source) is root_of(w.source)
+        ]
         read = next((r for r, w in pairs if r.source is w.source), None)
         if read is None:
             raise self._refusal("it reads nothing that the loop writes")
-        box = footprint([write for write in writes if write.source is read.source], self.loop)
-        spans = _preimage(read.indices, box, self.nest)
-        self._check_once(spans)
-        self._check_whole(spans)
+        written = footprint([write for write in writes if write.source is read.source], self.loop)
+        box = [Span(Index.of(0), (size,)) for size in sizes_of(self.outputs[0])]
+        for loop, dim in self.dims.items():
+            if span := _preimage(loop, dict(zip(read.indices, written, strict=True))):
+                box[dim] = Span(span.start, (*span.ends, *box[dim].ends))
+        self._check_once(box)
+        self._check_whole(box)
+        now = Instance(self.loop, self.host, "now")
         for read, write in pairs:
-            reader = Instance(read, self.stage, "reader")
-            now, later = Instance(self.loop, self.host), Instance(write, self.host, "later")
+            stage = next(stage for stage in self.stages if is_inside(read, stage))
+            reader, later = Instance(read, stage, "reader"), Instance(write, self.host, "later")
+            sweeping = (loop for loop in self._loops_around(read) if loop in self.dims)
+            point = {self.dims[loop]: reader(loop.variable) for loop in sweeping}
             too_soon = before(now.iteration(self.outer), later.iteration(self.outer))
-            shared = same_element(read, reader, write, later)
-            runs = self._runs(spans, now, reader)
-            if solve(runs, reader.domain, later.domain, shared, too_soon) is not None:
+            clash = [reader.domain, later.domain, same_element(read, reader, write, later)]
+            if solve(self._holds(box, now, point), *clash, too_soon) is not None:
                 raise self._refusal("a later iteration still changes what it would read")
-        return spans
+        return box
 
-    def _runs(self, spans: Mapping[ForOp, Span], outer: Instance, inner: Instance) -> Formula:
-        """The moved stage runs iteration `inner` during iteration `outer`."""
-        parts = [outer.domain, outer.runs(self.loop), *map(inner.runs, self.nest)]
-        for loop, span in spans.items():
-            position = inner(loop.variable)
-            parts += [position - outer(span.start), *(outer(e) - position - 1 for e in span.ends)]
+    def _holds(self, box: Sequence[Span], when: Instance, point: dict[int, Index]) -> Formula:
+        """The iteration `when` runs, and its box holds `point`."""
+        parts = [when.domain, when.runs(self.loop)]
+        for dim, at in point.items():
+            parts += [at - when(box[dim].start), *(when(end) - at - 1 for end in box[dim].ends)]
         return all_of(parts)
 
-    def _check_once(self, spans: Mapping[ForOp, Span]) -> None:
+    def _check_once(self, box: Sequence[Span]) -> None:
         first, second = (Instance(self.loop, self.host, tag) for tag in ("first", "second"))
-        point = Instance(self.stage)
+        point = {dim: Index.of(f"d{dim}") for dim in range(len(box))}
         differ = before(first.iteration(self.outer), second.iteration(self.outer))
-        both = self._runs(spans, first, point), self._runs(spans, second, point)
-        if solve(*both, differ) is not None:
+        if (
+            solve(self._holds(box, first, point), self._holds(box, second, point), differ)
+            is not None
+        ):
             raise self._refusal("some of its elements would be computed twice")
 
-    def _check_whole(self, spans: Mapping[ForOp, Span]) -> None:
+    def _check_whole(self, box: Sequence[Span]) -> None:
         """Every element is computed, whatever the values from outside are."""
         around = [op for op in ancestors(self.loop) if is_inside(op, self.host)]
         bounds = [value for loop in self.outer for value in loop.operands]
-        conditional = any(not isinstance(op, ForOp | StageOp) for op in around)
-        point = Instance(self.stage)
-        iteration = point.iteration(self.nest)
-        moved = self._runs(spans, Instance(self.loop, self.host), point)
-        symbols = [v for span in spans.values() for v in span.start.variables]
-        symbols += [v for span in spans.values() for end in span.ends for v in end.variables]
-        if (
-            conditional
-            or any(loop_of(value) not in self.outer for value in (*bounds, *symbols))
-            or not covers((iteration, moved), (iteration, all_of(map(point.runs, self.nest))))
-        ):
-            raise self._refusal("some of its elements might never be computed")
+        bounds += [v for span in box for index in (span.start, *span.ends) for v in index.variables]
+        certain = all(isinstance(op, ForOp | StageOp) for op in around) and all(
+            loop_of(value) in self.outer for value in bounds if is_defined_in(value, self.host)
+        )
+        point = {dim: Index.of(f"d{dim}") for dim in range(len(box))}
+        made = self._holds(box, Instance(self.loop, self.host, "host"), point)
+        for write in (access for access in self.own if access.WRITES):
+            writer = Instance(write, next(s for s in self.stages if is_inside(write, s)), "writer")
+            symbols = _symbols(all_of([made, writer.domain]))
+            wanted = [*symbols, *map(writer, write.indices)], writer.domain
+            if not certain or not covers(([*symbols, *point.values()], made), wanted):
+                raise self._refusal("some of its elements might never be computed")
 
     def _definitions(self, op: Operation) -> list[Operation]:
-        """The ops between the stages that `op` needs, which must then precede both."""
+        """The ops between a consumer and the host that `op` needs, which must then precede both."""
         found: list[Operation] = []
-        for value in captured_by(op):
+        for value in [] if self.is_producer else captured_by(op):
             if value.owner is self.host or value.owner in self.between:
                 assert isinstance(value.owner, Operation)
                 if not is_movable(value.owner):
@@ -190,7 +232,7 @@ class _Move:
                 found += [value.owner, *self._definitions(value.owner)]
         return found
 
-    def _first_user_point(self) -> Builder:
+    def _before_first_use(self) -> Builder:
         first = next(
             child
             for child in self.loop.body.block.ops
@@ -199,35 +241,33 @@ class _Move:
         return Builder.before(first)
 
 
-def _ops_between(first: Operation, last: Operation) -> Iterator[Operation]:
-    op = first.next_op
-    while op is not None and op is not last:
-        yield op
-        op = op.next_op
+def _roots(buffers: Sequence[SSAValue]) -> set[SSAValue]:
+    return set(map(root_of, buffers))
 
 
-def _roots(accesses: Sequence[AccessOp]) -> set[SSAValue]:
-    return {root_of(access.source) for access in accesses}
+def _symbols(formula: Formula) -> list[Index]:
+    """The values that the instances in `formula` share."""
+    if isinstance(formula, Connective):
+        return list(dict.fromkeys(symbol for part in formula.parts for symbol in _symbols(part)))
+    return [Index.of(v) for v in formula.variables if isinstance(v, SSAValue)]
 
 
-def _has_memory(op: Operation) -> bool:
-    return any(isinstance(type, MemRefType) for type in op.operand_types)
+def _confine(loop: ForOp, span: Span) -> None:
+    """Runs only the iterations in `span`, and counts them from its start."""
+    lower = largest([Index.of(0), *(bound - span.start for bound in loop.lower)])
+    loop.set_bounds(lower, smallest([*span.lengths, *(end - span.start for end in loop.upper)]))
+    shifted = span.start + Index.of(loop.variable)
+    substitute(loop.variable, shifted, Builder.at_start(loop.body.block, loop.location))
 
 
-def _preimage(
-    indices: Sequence[Index], box: Sequence[Span], nest: Sequence[ForOp]
-) -> dict[ForOp, Span]:
-    """The iterations of `nest` at which `indices` fall in `box`, as far as that is evident."""
-    spans = dict(zip(indices, box, strict=True))
-    found: dict[ForOp, Span] = {}
-    for loop in nest:
-        variable = Index.of(loop.variable)
-        divisions = (a for i in indices for a in i.terms if isinstance(a, FloorDiv))
-        block = next((a.divisor for a in divisions if a.dividend == variable), 1)
-        if (blocks := spans.get(variable // block)) is None:
-            continue
-        start, ends = blocks.start * block, [end * block for end in blocks.ends]
-        if block > 1 and blocks.size == 1 and (lanes := spans.get(variable % block)):
-            start, ends = start + lanes.start, [start + end for end in lanes.ends]
-        found[loop] = Span(start, (*ends, *loop.upper))
-    return found
+def _preimage(loop: ForOp, spans: dict[Index, Span]) -> Span | None:
+    """The iterations at which some subscripts fall in their spans, as far as that is evident."""
+    variable = Index.of(loop.variable)
+    divisions = (atom for index in spans for atom in index.terms if isinstance(atom, FloorDiv))
+    block = next((atom.divisor for atom in divisions if atom.dividend == variable), 1)
+    if (blocks := spans.get(variable // block)) is None:
+        return None
+    start, ends = blocks.start * block, [end * block for end in blocks.ends]
+    if block > 1 and blocks.size == 1 and (lanes := spans.get(variable % block)):
+        start, ends = start + lanes.start, [start + end for end in lanes.ends]
+    return Span(start, tuple(ends))

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
+from typing import Any
 
+from xdsl.dialects.builtin import MemRefType, StringAttr
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.bounds import is_static, overrun
+from irc.analysis.bounds import is_safe
 from irc.analysis.buffers import accesses_in, root_of
-from irc.analysis.dependences import carried_by
+from irc.analysis.dependences import carried_by, require_known_effects
 from irc.analysis.footprints import Span, footprint
 from irc.analysis.loops import (
     ancestors,
@@ -22,7 +24,8 @@ from irc.analysis.loops import (
     stage_of,
     tidy,
 )
-from irc.dialects.affine import AccumulateOp, AllocOp, ForOp, LoadOp, StageOp, StoreOp
+from irc.analysis.sizes import sizes_of
+from irc.dialects.affine import AccumulateOp, AllocOp, ForOp, IndexOp, LoadOp, StageOp, StoreOp
 from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.elements import element_of, scalar_constant
 from irc.dialects.indexed import AccessOp
@@ -34,63 +37,77 @@ from irc.transforms.loops import require_serial
 
 
 @dataclass(frozen=True)
+class Placement:
+    """Where a local copy lives, and the order of its dimensions. By default, the original's."""
+
+    space: str | None = None
+    order: Sequence[int] | None = None
+
+
+@dataclass(frozen=True)
 class Window:
     """A local buffer that stands for a box of a larger one. It has no dimensions of size one."""
 
     whole: SSAValue
     box: Sequence[Span]
+    dims: Sequence[int]
+    """The dimension of `whole` behind each of `local`."""
     local: SSAValue
     names: Sequence[str]
 
     @staticmethod
-    def open(loop: ForOp, accesses: Sequence[AccessOp], name: str | None) -> Window:
+    def open(
+        loop: ForOp, accesses: Sequence[AccessOp], name: str | None, placement: Placement
+    ) -> Window:
         """Allocates the buffer at the start of `loop`, and points `accesses` at it."""
         whole, box = accesses[0].source, footprint(accesses, loop)
-        shape = [int(span.size) for span in box if span.size != 1]
+        dims = [dim for dim in placement.order or range(len(box)) if box[dim].size != 1]
         builder = Builder.at_start(loop.body.block, loop.location)
-        local = builder.value(AllocOp(element_of(whole.type), shape), name)
-        window = Window(whole, box, local, _dimension_names(accesses[-1]))
+        shape: list[Any] = [
+            builder.value(IndexOp(sizes_of(whole)[d])) if box[d].size == inf else int(box[d].size)
+            for d in dims
+        ]
+        local = builder.value(AllocOp(element_of(whole.type), shape, placement.space), name)
+        window = Window(whole, box, dims, local, _dimension_names(accesses[-1]))
         for access in accesses:
-            offsets = [tidy(i - span.start) for i, span in zip(access.indices, box, strict=True)]
-            access.retarget(local, window._squeezed(offsets))
+            access.retarget(local, [tidy(access.indices[dim] - box[dim].start) for dim in dims])
         return window
 
     def copy(self, builder: Builder, name: str, inwards: bool) -> StageOp:
         """Builds a stage that copies the box into the local buffer, or back out of it."""
         stage = builder.insert(StageOp(name))
-        loops = zip(self.names, (span.lengths for span in self.box), strict=True)
-        builder, offsets = build_nest(builder.inside(stage), loops)
-        placed = [span.start + offset for span, offset in zip(self.box, offsets, strict=True)]
-        ends = [(self.whole, placed), (self.local, self._squeezed(offsets))]
+        order = [dim for dim in range(len(self.box)) if dim not in self.dims] + list(self.dims)
+        loops = ((self.names[dim], self.box[dim].lengths) for dim in order)
+        builder, variables = build_nest(builder.inside(stage), loops)
+        offsets = dict(zip(order, variables, strict=True))
+        placed = [span.start + offsets[dim] for dim, span in enumerate(self.box)]
+        ends = [(self.whole, placed), (self.local, [offsets[dim] for dim in self.dims])]
         source, target = ends if inwards else ends[::-1]
         builder.insert(StoreOp(builder.value(LoadOp(*source)), *target))
         return stage
 
-    def _squeezed(self, offsets: Sequence[Index]) -> list[Index]:
-        return [offset for offset, span in zip(offsets, self.box, strict=True) if span.size != 1]
 
-
-def cache_read(buffer: SSAValue, loop: ForOp, name: str) -> StageOp:
+def cache_read(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) -> StageOp:
     """Copies what each iteration of `loop` reads of `buffer` in a new stage, and reads the copy."""
-    accesses = _cacheable(buffer, loop)
+    accesses = _cacheable(buffer, loop, placement)
     if any(access.WRITES for access in accesses):
         raise error_at(loop, f"cannot cache a read at loop '{loop.label}': the loop also writes it")
     first = _child_holding(loop, accesses[0])
-    window = Window.open(loop, accesses, "cache")
+    window = Window.open(loop, accesses, "cache", placement)
     return window.copy(Builder.before(first), fresh_stage(name, loop), inwards=True)
 
 
-def cache_write(buffer: SSAValue, loop: ForOp, name: str) -> None:
+def cache_write(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) -> None:
     """Has each iteration of `loop` work on a copy of `buffer`, and write it back afterwards.
 
     The new stages are `name.store` and, unless the loop begins by filling the copy, `name.load`.
     """
-    accesses = _cacheable(buffer, loop)
+    accesses = _cacheable(buffer, loop, placement)
     if not any(access.WRITES for access in accesses):
         raise error_at(loop, f"cannot cache a write at loop '{loop.label}': the loop writes none")
     first, last = _child_holding(loop, accesses[0]), _child_holding(loop, accesses[-1])
     filled = _fills(first, accesses[0], footprint(accesses, loop))
-    window = Window.open(loop, accesses, "tile")
+    window = Window.open(loop, accesses, "tile", placement)
     if not filled:
         window.copy(Builder.before(first), fresh_stage(f"{name}.load", loop), inwards=True)
     window.copy(Builder.after(last), fresh_stage(f"{name}.store", loop), inwards=False)
@@ -107,10 +124,14 @@ def shrink(buffer: SSAValue, loop: ForOp, refilled: bool = False) -> None:
         return
     if set(users) != set(accesses) or any(access.fallback is not None for access in accesses):
         return
+    if any(span.size == inf for span in footprint(accesses, loop)) or not all(
+        map(is_safe, accesses)
+    ):
+        return
     crossed = [*loops_around(loop, alloc.parent_op()), loop]
     pairs = [(a, b) for a in accesses for b in accesses if a.WRITES and not isinstance(b, StoreOp)]
     if refilled or carried_by(crossed, pairs) is None:
-        Window.open(loop, accesses, buffer.name_hint)
+        Window.open(loop, accesses, buffer.name_hint, Placement(_space_of(buffer)))
         erase(alloc)
 
 
@@ -121,6 +142,7 @@ def factor_reduction(lanes: ForOp, outermost: ForOp, name: str) -> None:
     after `outermost`.
     """
     refusal = f"cannot factor the reduction over '{lanes.label}'"
+    require_known_effects(outermost)
     writes = [access for access in accesses_in(outermost) if access.WRITES]
     if not is_inside(lanes, outermost) or len(writes) != 1 or not is_inside(writes[0], lanes):
         raise error_at(lanes, f"{refusal}: expected one write, inside both loops")
@@ -133,7 +155,7 @@ def factor_reduction(lanes: ForOp, outermost: ForOp, name: str) -> None:
         raise error_at(update, f"{refusal}: the loop reads what it accumulates")
     if (width := most_trips(lanes)) == inf or len(lanes.lower) > 1:
         raise error_at(lanes, f"{refusal}: its length has no bound")
-    require_serial([*loops_around(update, outermost.parent_op())], refusal)
+    require_serial(loops_around(update), refusal)
     combiner, element = update.combiner.data, update.value.type
     loops = [(lanes.label, [int(width)])]
 
@@ -152,8 +174,17 @@ def factor_reduction(lanes: ForOp, outermost: ForOp, name: str) -> None:
     update.retarget(partials, [Index.of(lanes.variable) - lanes.lower[0]])
 
 
-def _cacheable(buffer: SSAValue, loop: ForOp) -> list[AccessOp]:
+def _space_of(buffer: SSAValue) -> str | None:
+    space = buffer.type.memory_space if isinstance(buffer.type, MemRefType) else None
+    return space.data if isinstance(space, StringAttr) else None
+
+
+def _cacheable(buffer: SSAValue, loop: ForOp, placement: Placement) -> list[AccessOp]:
     refusal = f"cannot cache at loop '{loop.label}'"
+    dims = list(range(len(sizes_of(buffer))))
+    if placement.order is not None and sorted(placement.order) != dims:
+        raise error_at(loop, f"{refusal}: the order must be a permutation of {dims}")
+    require_known_effects(loop)
     require_serial([*loops_around(loop), loop], refusal)
     accesses = accesses_in(loop, root_of(buffer))
     if not accesses or is_defined_in(buffer, loop):
@@ -165,7 +196,7 @@ def _cacheable(buffer: SSAValue, loop: ForOp) -> list[AccessOp]:
     ):
         raise error_at(op, f"{refusal}: this is not a plain load or store of the buffer")
     for access in accesses:
-        if not is_static(access) and overrun(access) is not None:
+        if not is_safe(access):
             raise error_at(access, f"{refusal}: this access is not known to be in bounds")
     return accesses
 

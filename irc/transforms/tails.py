@@ -6,14 +6,18 @@ from typing import TypeGuard
 
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.loops import loops_around, only_child, owner_of, smallest
+from irc.analysis.loop_kinds import vector_nest
+from irc.analysis.loops import is_defined_in, loops_around, only_child, smallest
 from irc.analysis.polyhedra import Instance, values_of
 from irc.dialects.affine import ForOp, IfOp, LoopKind, TestOp
 from irc.dialects.building import Builder
 from irc.index import Index
+from irc.transforms.loops import split
 
 _MOST_VERSIONS = 4
-"""A loop with more lengths than this keeps its kind at full length, and is serial otherwise."""
+"""A loop with more lengths than this keeps its kind at full length only."""
+_NARROW = 8
+"""The tail of such a loop runs in vectors of this length, and what is left of it is serial."""
 
 
 def specialize_tails(scope: Operation) -> None:
@@ -41,15 +45,20 @@ def _specialize(loop: ForOp) -> None:
     if len(shorter) >= _MOST_VERSIONS:
         tail = list(branch.otherwise.walk())[list(branch.then.walk()).index(loop)]
         assert isinstance(tail, ForOp)
+        narrows = loop.kind is LoopKind.VECTOR and longest > _NARROW and len(vector_nest(loop)) == 1
         tail.set_kind(LoopKind.SERIAL)
+        if narrows:
+            split(tail, _NARROW)[1].set_kind(LoopKind.VECTOR)
 
 
 def _region_to_copy(loop: ForOp, lengths: list[Index]) -> list[Operation]:
     """All that runs once the length is known, so that a tile's loops are versioned together."""
-    owners = [owner_of(variable) for length in lengths for variable in length.variables]
-    around = loops_around(loop)
-    anchor = next((outer for outer in reversed(around) if outer in owners), None)
-    if anchor is None or any(owner not in around for owner in owners):
+    variables = [variable for length in lengths for variable in length.variables]
+    around = reversed(loops_around(loop))
+    anchor = next((a for a in around if any(is_defined_in(v, a) for v in variables)), None)
+    if anchor is None or any(
+        is_defined_in(v, anchor) and v is not anchor.variable for v in variables
+    ):
         return [loop]
     # Directly nested parallel loops share one set of tasks, and must stay directly nested.
     while isinstance(inner := only_child(anchor), ForOp) and inner.kind is LoopKind.PARALLEL:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
-from irc.analysis.loop_kinds import vector_nest
+from irc.analysis.loop_kinds import check_kind, vector_nest
 from irc.analysis.loops import interval_of
 from irc.dialects import affine, vector
 from irc.dialects.affine import ForOp, LoopKind
@@ -20,6 +20,8 @@ from irc.dialects.scalars import predicate_of
 from irc.index import Index, linearize
 from irc.transforms.editing import remove_dead_ops
 
+_FAR = 1 << 20
+"""Stands for a size that is known only at run time, to tell which steps are contiguous."""
 _SWAPPED = {Lane.ROW: Lane.LANE, Lane.LANE: Lane.ROW}
 
 
@@ -29,6 +31,7 @@ def lower_vector_loops(scope: Operation) -> None:
         if loop.kind is LoopKind.VECTOR and loop.parent is not None:
             nest = vector_nest(loop)
             if nest[0] is loop and all(member.trip_count for member in nest):
+                check_kind(loop, LoopKind.VECTOR)
                 _Vectorizer(nest).run()
     remove_dead_ops(scope)
 
@@ -50,14 +53,16 @@ class _Vectorizer:
         self.builder = Builder.before(nest[0])
 
     def run(self) -> None:
-        self._copy_body(self.nest[-1])
+        self._copy_block(self.nest[-1].body.block)
         erase(self.nest[0])
 
-    def _copy_body(self, loop: ForOp) -> None:
-        for op in loop.body.block.ops:
+    def _copy_block(self, block: Block) -> None:
+        for op in block.ops:
             self.builder.location = op.location
             if isinstance(op, ForOp):
                 self._copy_loop(op)
+            elif isinstance(op, affine.IfOp):
+                self._copy_branches(op)
             elif not any(value in self.vectors or value in self.lanes for value in op.operands):
                 self._copy_uniform(op)
             elif isinstance(op, affine.WriteLike):
@@ -71,7 +76,15 @@ class _Vectorizer:
         copy = outside.insert(ForOp(loop.label, bounds[:count], bounds[count:], loop.kind))
         self.scalars[loop.variable] = copy.variable
         self.builder = outside.inside(copy)
-        self._copy_body(loop)
+        self._copy_block(loop.body.block)
+        self.builder = outside
+
+    def _copy_branches(self, op: affine.IfOp) -> None:
+        outside = self.builder
+        copy = outside.insert(affine.IfOp(self.scalars.get(op.condition, op.condition)))
+        for number, region in enumerate(op.regions):
+            self.builder = outside.inside(copy, number)
+            self._copy_block(region.block)
         self.builder = outside
 
     def _copy_uniform(self, op: Operation) -> None:
@@ -119,7 +132,8 @@ class _Vectorizer:
         """Memory that is contiguous down the rows is loaded the other way round, and transposed."""
         indices = self._indices(op)
         if len(self.nest) == 2:
-            position = linearize(op.indices, shape_of(op.source.type)).simplify(interval_of)
+            shape = [size if size >= 0 else _FAR for size in shape_of(op.source.type)]
+            position = linearize(op.indices, shape).simplify(interval_of)
             row_step, lane_step = (position.stride(loop.variable) for loop in self.nest)
             if row_step == 1 and lane_step not in (0, 1):
                 swapped = [index.substitute(_SWAPPED) for index in indices]

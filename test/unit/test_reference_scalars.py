@@ -168,9 +168,9 @@ def test_math_functions(type):
     assert same(run("math.fpowi", type, bases, integers([-1, 3, 0], i32)), [0.25, -inf, 1])
 
 
-def test_narrow_floats_round_through_f32():
+def test_narrow_floats_round_to_nearest():
     just_over_a_tie = np.array([1 + 2.0**-11 + 2.0**-30])
-    assert run("arith.truncf", f16, just_over_a_tie).tolist() == [1]
+    assert run("arith.truncf", f16, just_over_a_tie).tolist() == [1 + 2.0**-10]
     assert same(run("arith.addf", bf16, floats([256, 256], bf16), floats([1, 3], bf16)), [256, 260])
     assert run("arith.bitcast", i16, floats([1, -2], bf16)).tolist() == [0x3F80, -0x4000]
 

@@ -19,7 +19,7 @@ from irc.limits import MAX_INLINED_OPS, MAX_NESTING
 
 def symbols_around(op: Operation) -> dict[str, Operation]:
     """The symbols of the nearest module."""
-    module = next((found for found in ancestors(op) if isinstance(found, ModuleOp)), None)
+    module = next((found for found in (op, *ancestors(op)) if isinstance(found, ModuleOp)), None)
     named = ((property_of(each, "sym_name"), each) for each in (module.ops if module else ()))
     return {name.data: each for name, each in named if isinstance(name, StringAttr)}
 

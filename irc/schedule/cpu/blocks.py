@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from math import ceil, prod
+from math import ceil, inf, prod
 
 from irc.schedule.cpu.tiles import Tile
 from irc.schedule.nests import Extents, Footprint, Nest, Operand
@@ -167,7 +167,7 @@ class _Model:
             local = self._copying(read, dict(in_block)) * tasks * slices
             # A shared copy's lines leave the other cores' caches, and then travel back to them.
             whole = self._copying(read, nest.extents) + FORK_CYCLES * threads
-            whole += 3 * read.bytes / cpu.memory_bandwidth
+            whole += inf if read.dynamic else 3 * read.bytes / cpu.memory_bandwidth
             in_blocks.append(read.original is not None and local <= whole)
             shared += min(local, whole) if read.original else 0
         if any(write.original for write in nest.writes):

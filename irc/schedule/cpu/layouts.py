@@ -54,6 +54,8 @@ def _for_lanes(base: _Candidate, cpu: Cpu) -> Iterator[_Candidate]:
     nest, lanes = base.nest, cpu.lanes(base.nest.item_bytes)
     for axis in filter(partial(_is_packable, nest), reversed(nest.parallel)):
         in_place = all(write.steps[axis] == 1 for write in nest.writes)
+        if not in_place and any(write.dynamic for write in nest.writes):
+            continue
         cycles = base.cycles + _transposing(nest, axis, lanes)
         for width in reversed(widths(ceil(nest.extents[axis] / lanes) * lanes, lanes)):
             if in_place:
@@ -62,7 +64,7 @@ def _for_lanes(base: _Candidate, cpu: Cpu) -> Iterator[_Candidate]:
             else:
                 primitive, changed = "block", _blocked(nest, axis, width)
             yield _Candidate(
-                (*base.steps, Step(primitive, nest.name, axis, width)), changed, cycles
+                (*base.steps, Step(primitive, nest.name, (axis, width))), changed, cycles
             )
 
 
@@ -73,13 +75,14 @@ def _for_broadcasts(nest: Nest, cpu: Cpu) -> Iterator[_Candidate]:
         cycles = _transposing(nest, axis, cpu.lanes(nest.item_bytes))
         scattered = all(read.steps.get(axis) != 1 for read in nest.reads)
         if scattered and _is_packable(nest, axis) and nest.extents[axis] % block == 0:
-            step = Step("block", nest.name, axis, block)
+            step = Step("block", nest.name, (axis, block))
             yield _Candidate((step,), _blocked(nest, axis, block), cycles)
 
 
 def _is_packable(nest: Nest, axis: str) -> bool:
     along = [read for read in nest.reads if axis in read.steps]
-    return bool(along) and all(_dimension(read, axis) is not None for read in along)
+    static = axis not in nest.dynamic and not any(read.dynamic for read in along)
+    return static and bool(along) and all(_dimension(read, axis) is not None for read in along)
 
 
 def _transposing(nest: Nest, axis: str, lanes: int) -> float:

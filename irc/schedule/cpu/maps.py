@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import ceil, inf
+from math import ceil, inf, prod
 
+from irc.analysis.buffers import accesses_in
+from irc.analysis.loops import stage_of
+from irc.dialects.affine import AllocOp, StageOp
+from irc.dialects.elements import shape_of
 from irc.schedule.cpu.blocks import FORK_CYCLES
 from irc.schedule.nests import Nest, nest_of_stage
 from irc.schedule.recorder import Recorder
@@ -19,12 +23,18 @@ _TASKS_PER_THREAD = 8
 
 def schedule_map(recorder: Recorder, name: str, cpu: Cpu, threads: int) -> None:
     """Vectorizes along the axis on which it writes, and shares the rest between `threads`."""
+    nest = nest_of_stage(stage := recorder.stage(name))
+    if nest is not None and nest.parallel and _stays_in_registers(stage, nest, cpu):
+        recorder.attempt("kernelize", name, *nest.parallel)
+        return
     nest = _merge_inner_axes(recorder, name)
     if nest is None or not nest.parallel:
         return
     vector, lanes = _lane_axis(nest), cpu.lanes()
-    if across := _transposed_axis(nest, vector):
+    if (across := _transposed_axis(nest, vector)) and not nest.dynamic & {across, vector}:
         sizes = {across: lanes, vector: lanes}
+    elif vector in nest.dynamic:
+        sizes = {vector: lanes}
     elif nest.extents[vector] <= _LONGEST_WHOLE_ROW * lanes and nest.operations < 8:
         sizes = {vector: nest.extents[vector]}
     else:
@@ -34,7 +44,7 @@ def schedule_map(recorder: Recorder, name: str, cpu: Cpu, threads: int) -> None:
     inner: dict[str, list[str]] = {}
     for axis in _traversal(nest, across):
         size = sizes.get(axis, 1)
-        loops, inner[axis] = recorder.cut(name, axis, nest.extents[axis], size)
+        loops, inner[axis] = recorder.cut(name, axis, size)
         outer |= dict.fromkeys(loops, ceil(nest.extents[axis] / size))
     vectors = [loop for axis in sizes for loop in inner[axis]]
     units = [axis for axis, extent in nest.extents.items() if extent == 1]
@@ -50,10 +60,22 @@ def parallelize_outer(recorder: Recorder, name: str, loops: dict[str, int], thre
     wanted, chosen = threads * _TASKS_PER_THREAD, []
     for loop, trips in loops.items():
         if wanted > 1:
-            chosen += recorder.cut(name, loop, trips, max(1, trips // (2 * wanted)))[0]
+            chosen += recorder.cut(name, loop, max(1, trips // (2 * wanted)))[0]
             wanted = ceil(wanted / trips)
     for loop in chosen:
         recorder.attempt("parallelize", name, loop)
+
+
+def _stays_in_registers(stage: StageOp, nest: Nest, cpu: Cpu) -> bool:
+    """A stage that fills or drains a register tile must reach it at constant offsets."""
+    tile = tuple(nest.extents[axis] for axis in nest.parallel)
+    is_tile = any(
+        isinstance(access.source.owner, AllocOp) and shape_of(access.source.type) == tile
+        for access in accesses_in(stage)
+    )
+    fits = prod(tile[:-1]) * ceil(tile[-1] / cpu.lanes(nest.item_bytes)) <= cpu.registers
+    straight = _transposed_axis(nest, nest.parallel[-1]) is None
+    return is_tile and fits and straight and stage_of(stage) is not None
 
 
 def _cycles(nest: Nest, cpu: Cpu) -> float:
@@ -97,7 +119,7 @@ def _merge_inner_axes(recorder: Recorder, name: str) -> Nest | None:
 def can_merge(nest: Nest, outer: str, inner: str) -> bool:
     for operand in nest.operands:
         outer_step, inner_step = operand.position.stride(outer), operand.position.stride(inner)
-        if operand.guarded or outer_step is None or inner_step is None:
+        if operand.guarded or operand.dynamic or outer_step is None or inner_step is None:
             return False
         if outer_step != inner_step * nest.extents[inner] and nest.extents[outer] > 1:
             return False

@@ -9,11 +9,11 @@ from math import ceil, prod
 from irc.dialects.affine import StageOp
 from irc.dialects.elements import shape_of
 from irc.schedule.cpu.blocks import FORK_CYCLES, Plan
-from irc.schedule.cpu.maps import parallelize_outer, schedule_map
+from irc.schedule.cpu.maps import parallelize_outer
 from irc.schedule.cpu.plans import LanePlan, plan_reduction
 from irc.schedule.cpu.tiles import unrollable
-from irc.schedule.nests import Nest, nest_of_stage
-from irc.schedule.primitives import find_loop
+from irc.schedule.lookup import buffers_of
+from irc.schedule.nests import Nest, Operand, nest_of_stage
 from irc.schedule.recorder import Recorder
 from irc.schedule.stages import (
     consumer_of,
@@ -23,7 +23,6 @@ from irc.schedule.stages import (
     read_buffers,
     with_destination,
     with_source,
-    written_buffers,
 )
 from irc.targets.cpu import Cpu
 
@@ -31,23 +30,31 @@ _MOST_UNROLLED_STEPS = 100
 """Accumulator updates in the body of the innermost loop."""
 
 
-def schedule_reduction(recorder: Recorder, nest: Nest, cpu: Cpu, threads: int) -> None:
+def schedule_reduction(recorder: Recorder, nest: Nest, cpu: Cpu, threads: int) -> bool:
+    """False if there is no plan for the nest, or its loops cannot be put in the plan's order."""
     stage = recorder.stage(nest.name)
     producers = [producer_of(buffer, stage) for buffer in read_buffers(stage)]
     followers = _followers(stage)
     nest = replace(
         nest,
-        reads=tuple(map(with_source, nest.reads, producers)),
+        reads=tuple(
+            _cacheable(with_source(*pair), nest) for pair in zip(nest.reads, producers, strict=True)
+        ),
         writes=tuple(with_destination(write, followers) for write in nest.writes),
     )
     match plan_reduction(nest, cpu, threads):
         case Plan() as plan:
-            _TiledReduction(recorder, nest, plan, cpu).apply(producers, followers)
+            return _TiledReduction(recorder, nest, plan, cpu).apply(producers, followers)
         case LanePlan() as plan:
-            _reduce_in_lanes(recorder, nest, plan, cpu, threads)
-        case None if nest.size() > 3 * FORK_CYCLES and threads > 1:
-            outer = {axis: nest.extents[axis] for axis in nest.parallel}
-            parallelize_outer(recorder, nest.name, outer, threads)
+            return _reduce_in_lanes(recorder, nest, plan, cpu, threads)
+    return False
+
+
+def _cacheable(read: Operand, nest: Nest) -> Operand:
+    """An operand of unknown size cannot be packed beforehand, but each task can copy its panel."""
+    along_lanes = any(read.steps.get(a) == 1 == nest.writes[0].steps.get(a) for a in nest.parallel)
+    reused = any(axis not in read.steps for axis in nest.parallel)
+    return replace(read, original=read) if read.dynamic and along_lanes and reused else read
 
 
 class _TiledReduction:
@@ -55,36 +62,33 @@ class _TiledReduction:
         self.recorder, self.nest, self.plan, self.cpu = recorder, nest, plan, cpu
         self.name, self.tile = nest.name, plan.blocking.tile
 
-    def apply(self, producers: Sequence[StageOp | None], followers: Sequence[StageOp]) -> None:
+    def apply(self, producers: Sequence[StageOp | None], followers: Sequence[StageOp]) -> bool:
         recorder, name = self.recorder, self.name
         stage = recorder.stage(name)
         if not self._tile_loops():
-            return
+            return False
         in_task = self.tasks[-1] if self.tasks else None
         in_slice = self.slices[-1] if self.slices else in_task
         in_tile = self.tiles[-1] if self.tiles else in_slice
         # Once a reduction is sliced, a tile is visited several times before it is finished.
         in_finished = in_task if self.slices else in_tile
 
-        for producer, local in zip(producers, self.plan.copied_in_block, strict=True):
-            if local:
+        copies = zip(read_buffers(stage), producers, self.plan.copied_in_block, strict=True)
+        for buffer, producer, local in copies:
+            if local and producer is not None:
                 self._place(producer, in_slice)
-        for buffer in written_buffers(stage):
+            elif local and in_slice and buffer in (read := buffers_of(stage, written=False)):
+                recorder.attempt("cache_read", name, read.index(buffer), in_slice)
+        for buffer in buffers_of(stage, written=True):
             self._place(producer_of(buffer, stage), in_finished)
         for follower in followers:
             in_finished = in_finished if _keeps_layout(follower, self.nest) else in_task
             self._place(follower, in_finished)
-        for number, buffer in enumerate(written_buffers(stage)):
+        for number, buffer in enumerate(buffers_of(stage, written=True)):
             if in_tile and shape_of(buffer.type) != tuple(self._tile_shape()):
                 recorder.attempt("cache_write", name, number, in_tile)
-
-        around_tile = find_loop(stage, in_tile) if in_tile else None
-        for helper in nested_stages(stage):
-            if helper.parent_op() is around_tile and self._fits_tile(helper):
-                self._spread_over_registers(helper)
-            else:
-                schedule_map(recorder, name_of(helper), self.cpu, threads=1)
         self._mark_loops()
+        return True
 
     def _tile_loops(self) -> bool:
         recorder, nest, blocking = self.recorder, self.nest, self.plan.blocking
@@ -92,14 +96,13 @@ class _TiledReduction:
         tiles: dict[str, list[str]] = {}
         within: dict[str, list[str]] = {}
         for axis in nest.parallel:
-            extent, size = nest.extents[axis], self.tile.sizes.get(axis, 1)
-            outer, within[axis] = recorder.cut(self.name, axis, extent, size)
+            size = self.tile.sizes.get(axis, 1)
+            outer, within[axis] = recorder.cut(self.name, axis, size)
             tasks[axis], tiles[axis] = [], []
             for loop in outer:
-                trips, count = ceil(extent / size), blocking.tiles[axis]
-                tasks[axis], tiles[axis] = recorder.cut(self.name, loop, trips, count)
+                tasks[axis], tiles[axis] = recorder.cut(self.name, loop, blocking.tiles[axis])
         first, *rest = nest.reducing
-        self.slices, inner = recorder.cut(self.name, first, nest.extents[first], blocking.slice)
+        self.slices, inner = recorder.cut(self.name, first, blocking.slice)
         self.steps = [*inner, *rest]
         self.tasks = [loop for axis in blocking.task_order for loop in tasks[axis]]
         self.tiles = [loop for axis in blocking.tile_order for loop in tiles[axis]]
@@ -117,25 +120,9 @@ class _TiledReduction:
     def _tile_shape(self) -> list[int]:
         return [self.tile.sizes[axis] for axis in self.nest.parallel if axis in self.tile.sizes]
 
-    def _fits_tile(self, helper: StageOp) -> bool:
-        nest = nest_of_stage(helper)
-        return nest is not None and [nest.extents[a] for a in nest.parallel] == self._tile_shape()
-
-    def _spread_over_registers(self, helper: StageOp) -> None:
-        """A stage that fills or drains the tile must reach it at constant offsets."""
-        nest = nest_of_stage(helper)
-        assert nest is not None
-        *rows, vector = nest.parallel
-        for row in rows:
-            self.recorder.attempt("unroll", nest.name, row)
-        self.recorder.attempt("vectorize", nest.name, vector)
-
     def _mark_loops(self) -> None:
         recorder, name, nest = self.recorder, self.name, self.nest
-        *rows, vector = self.registers
-        recorder.attempt("vectorize", name, vector)
-        for row in rows:
-            recorder.attempt("unroll", name, row)
+        recorder.attempt("kernelize", name, *self.registers)
         updates = ceil(prod(self.tile.sizes.values()) / self.cpu.lanes(nest.item_bytes))
         for loop in reversed(self.steps if updates <= unrollable(self.cpu) else []):
             updates *= nest.extents.get(loop, self.plan.blocking.slice)
@@ -149,19 +136,19 @@ class _TiledReduction:
 
 def _reduce_in_lanes(
     recorder: Recorder, nest: Nest, plan: LanePlan, cpu: Cpu, threads: int
-) -> None:
+) -> bool:
     name, stage = nest.name, recorder.stage(nest.name)
-    outer, (lanes,) = recorder.cut(name, plan.axis, nest.extents[plan.axis], plan.width)
+    outer, (lanes,) = recorder.cut(name, plan.axis, plan.width)
     steps = [*(axis for axis in nest.reducing if axis != plan.axis), *outer, lanes]
     units = [axis for axis, extent in nest.extents.items() if extent == 1]
     if not recorder.reorder(name, [*units, *nest.parallel, *steps]):
-        return
+        return False
     if len(steps) > 1 and recorder.attempt("factor", name, lanes, steps[0]):
         for helper in nested_stages(stage):
             recorder.attempt("vectorize", name_of(helper), lanes)
     if threads > 1 and plan.cycles * threads > 3 * FORK_CYCLES:
         parallelize_outer(recorder, name, {a: nest.extents[a] for a in nest.parallel}, threads)
-    recorder.attempt("vectorize", name, lanes)
+    return recorder.attempt("vectorize", name, lanes)
 
 
 def _followers(stage: StageOp) -> list[StageOp]:
