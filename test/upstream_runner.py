@@ -1,7 +1,7 @@
 """Runs upstream MLIR on NumPy arrays, with nothing of irc's between the text and the result.
 
-    kernel = upstream_kernel(mlir_opt, text)
-    results = kernel(*arrays)  # A list. Memref arguments change in place; a scalar is a 0-d array.
+    with upstream_kernel(mlir_opt, text) as kernel:
+        results = kernel(*arrays)  # A list. Memrefs change in place; a scalar is a 0-d array.
 
 `mlir-opt` and `mlir-translate` make LLVM IR, and a child process runs it, which contains a crash.
 """
@@ -11,6 +11,7 @@ import pickle
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,7 @@ def tool(*command, text):
     return done.stdout
 
 
+@contextmanager
 def upstream_kernel(mlir_opt, text, entry="main"):
     translate = Path(mlir_opt).resolve().with_name("mlir-translate")
     lowered = tool(mlir_opt, *LOWERING, text=text.encode())
@@ -48,16 +50,24 @@ def upstream_kernel(mlir_opt, text, entry="main"):
     outputs = re.search(rf"@{entry}\(.*?\)(?: -> (.*?))? (?:attributes )?{{", text, re.DOTALL)[1]
     results = [parse_type(type) for type in re.findall(r"\w+(?:<.*?>)?", outputs or "")]
 
+    def send(message):
+        pickle.dump(message, child.stdin)
+        child.stdin.flush()
+
     def kernel(*arguments):
         arrays = [np.asarray(argument) for argument in arguments]
-        job = (llvm, entry, runtime, arrays, results)
-        returned, changed = pickle.loads(tool(sys.executable, __file__, text=pickle.dumps(job)))
+        send(arrays)
+        assert child.stdout.peek(1), f"the program ended with the status {child.wait()}"
+        returned, changed = pickle.load(child.stdout)
         for array, after in zip(arrays, changed, strict=True):
             if array.tobytes() != after.tobytes():
                 array[...] = after
         return returned
 
-    return kernel
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, __file__], stdin=pipe, stdout=pipe) as child:
+        send((llvm, entry, runtime, results))
+        yield kernel
 
 
 def parse_type(text):
@@ -113,19 +123,8 @@ def array_at(words, rank, dtype):
     )
 
 
-def run(llvm, entry, runtime, arrays, results):
+def link(llvm, runtime):
     from llvmlite import binding
-
-    if any(dtype == "bfloat16" for _, dtype in results):
-        import ml_dtypes  # noqa: F401
-
-    types, calling = wrapper(llvm, entry, results)
-    arrays, cells = [np.array(array, order="C") for array in arrays], []
-    for array in arrays:
-        cells += words_of(array) if types[len(cells)] == "ptr" else [array]
-    assert len(cells) == len(types), "the arguments do not fit the function"
-    outputs = [np.zeros(3 + 2 * (rank or 0), np.int64) for rank, _ in results]
-    slots = np.array([cell.ctypes.data for cell in cells + outputs], np.int64)
 
     for library in runtime:  # It has memrefCopy, and the conversions to bf16.
         ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
@@ -134,13 +133,30 @@ def run(llvm, entry, runtime, arrays, results):
     machine = binding.Target.from_default_triple().create_target_machine(
         binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), opt=0, jit=True
     )
-    code = machine.emit_object(binding.parse_assembly(f"{llvm}\n{calling}"))
-    jit = binding.create_lljit_compiler(suppress_errors=False)
+    code = machine.emit_object(binding.parse_assembly(llvm))
     builder = binding.JITLibraryBuilder().add_object_img(code).add_current_process()
-    library = builder.export_symbol("run.wrapper").link(jit, "program")
-    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(library["run.wrapper"])(slots.ctypes.data)
-    return [array_at(words, *type) for words, type in zip(outputs, results, strict=True)], arrays
+    return builder.export_symbol("run.wrapper").link(binding.create_lljit_compiler(), "program")
+
+
+def serve(requests, replies):
+    """Links one program, then calls it with each list of arguments that follows."""
+    llvm, entry, runtime, results = pickle.load(requests)
+    if any(dtype == "bfloat16" for _, dtype in results):
+        import ml_dtypes  # noqa: F401
+    types, calling = wrapper(llvm, entry, results)
+    library = link(f"{llvm}\n{calling}", runtime)
+    while requests.peek(1):
+        arrays, cells = [np.array(array, order="C") for array in pickle.load(requests)], []
+        for array in arrays:
+            cells += words_of(array) if types[len(cells)] == "ptr" else [array]
+        assert len(cells) == len(types), "the arguments do not fit the function"
+        outputs = [np.zeros(3 + 2 * (rank or 0), np.int64) for rank, _ in results]
+        slots = np.array([cell.ctypes.data for cell in cells + outputs], np.int64)
+        ctypes.CFUNCTYPE(None, ctypes.c_void_p)(library["run.wrapper"])(slots.ctypes.data)
+        returned = [array_at(words, *type) for words, type in zip(outputs, results, strict=True)]
+        pickle.dump((returned, arrays), replies)
+        replies.flush()
 
 
 if __name__ == "__main__":
-    pickle.dump(run(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    serve(sys.stdin.buffer, sys.stdout.buffer)

@@ -11,10 +11,10 @@ from irc.dialects.affine import AccumulateOp, LoadOp, StoreOp
 from irc.dialects.building import Builder
 from irc.dialects.elements import element_of
 from irc.dialects.indexed import Scalar
-from irc.frontends.export.buffers import sizes_at_definition
 from irc.frontends.export.control import branch
 from irc.frontends.export.indices import is_affine, map_of, values_of
 from irc.frontends.export.ops import Rule, elementwise, upstream
+from irc.frontends.export.views import sizes_at_definition
 from irc.index import Index
 
 

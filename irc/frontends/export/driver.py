@@ -7,11 +7,11 @@ from xdsl.ir import Operation
 
 from irc.dialects.affine import StageOp, TestOp, ToTensorOp
 from irc.dialects.building import Builder, erase, replace
-from irc.frontends.export import accesses, buffers, control, indices, vectors
+from irc.frontends.export import accesses, buffers, control, indices, tensors, vectors, views
 
 _RULES = {
     op_class: rule
-    for module in (accesses, buffers, control, indices, vectors)
+    for module in (accesses, buffers, control, indices, tensors, vectors, views)
     for op_class, rule in module.RULES.items()
 }
 _ABSORBED = (TestOp, ToTensorOp)

@@ -16,10 +16,10 @@ from irc.dialects.indexed import Lane, Scalar
 from irc.dialects.scalars import identity_of, predicate_of
 from irc.dialects.upstream.attributes import dense_array, enum_attribute
 from irc.frontends.export.accesses import guards_of, load, store
-from irc.frontends.export.buffers import flattened, sizes_at_definition
 from irc.frontends.export.indices import value_of, values_of
 from irc.frontends.export.lanes import broadcast, mask_of, varies, vector_index
 from irc.frontends.export.ops import Rule, constant, elementwise, upstream
+from irc.frontends.export.views import flattened, sizes_at_definition
 from irc.index import Index
 
 _KINDS = {
