@@ -12,12 +12,13 @@ def tensor(shape, element):
 class Network:
     """Each operator takes the last value and gives the next. Other operands are arguments."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, sizes=SIZES, element=None):
         self.random = random = Random(seed)
         self.element = random.choice(["f32"] * 4 + ["f64", "f16", "bf16", "i32", "i8"])
+        self.element, self.sizes = element or self.element, sizes
         self.suffix = "i" if self.element[0] == "i" else "f"
         self.arguments, self.lines, self.count = [], [], 0
-        self.shape = (random.choice((1, 1, 2)), *(random.choice(SIZES) for _ in range(3)))
+        self.shape = (random.choice((1, 1, 2)), *(random.choice(sizes) for _ in range(3)))
         self.value = self.argument(self.shape)
         self.history = []
         operators = [self.conv, self.conv, self.depthwise, self.pool, self.matmul, self.matmul]
@@ -99,7 +100,7 @@ class Network:
 
     def conv(self):
         h, w, r, s, at = self.window()
-        n, c, k = *self.shape[:2], self.random.choice(SIZES)
+        n, c, k = *self.shape[:2], self.random.choice(self.sizes)
         filters = self.weights((k, c, r, s))
         body = [
             self.read("%x", f"%n, %c, {at}"),
@@ -125,7 +126,7 @@ class Network:
         self.compute("pool", self.axes | {"h": h, "w": w}, body, {"r0": r, "s": s}, combiner)
 
     def matmul(self):
-        k, j = self.shape[3], self.random.choice((*SIZES, 130))
+        k, j = self.shape[3], self.random.choice((*self.sizes, 2 * self.sizes[-1]))
         shape, at = self.random.choice([((k, j), "%k, %w"), ((j, k), "%w, %k")])
         body = [
             self.read("%x", "%n, %c, %h, %k"),

@@ -1,0 +1,107 @@
+"""Applies random steps and passes to random programs. Each is refused or keeps the result.
+
+    python test/fuzz.py FIRST LAST [--jobs N]
+
+runs the seeds from FIRST to just under LAST. The tests run a few of them.
+"""
+
+import argparse
+import sys
+import traceback
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from random import Random
+
+import numpy as np
+from random_programs import Network
+from random_schedules import LoopProgram, loop_step, tensor_step
+
+import irc
+from irc.analysis.verify import verify
+from irc.backends.reference.interpreter import run_function
+from irc.backends.signature import signature_of
+from irc.dialects.functions import entry_of
+from irc.schedule.apply import apply_step
+
+PASSES = [
+    *("irc-tile{sizes=2,3}", "irc-tile{sizes=4}", "irc-interchange{order=1,0}", "irc-fuse-loops"),
+    *("irc-vectorize{width=4}", "irc-parallelize", "irc-unroll{factor=3}", "irc-simplify"),
+]
+
+
+def run(module, inputs, target):
+    """The results, and the arguments afterwards."""
+    arguments = [array.copy() for array in inputs]
+    if target == "cpu":
+        results = irc.compile(module, threads=2)(*arguments)
+        return [*([] if results is None else [results]), *arguments]
+    return [*run_function(entry_of(module), arguments), *arguments]
+
+
+def try_step(module, step, log):
+    before = module.clone()
+    try:
+        apply_step(entry_of(module), step)
+    except irc.Error:
+        assert module.is_structurally_equivalent(before), f"refusing `{step}` changed the IR"
+    else:
+        log.append(step)
+        verify(module)
+
+
+def check(seed, target=None):
+    """Gives the names of the steps that were applied. Every fourth seed is compiled."""
+    random, is_network = Random(seed), seed % 3 == 0
+    target = target or ("cpu" if seed % 4 == 0 else "reference")
+    program = (
+        Network(seed, sizes=(1, 2, 3, 4, 5), element="i32") if is_network else LoopProgram(seed)
+    )
+    module, log = irc.parse(program.text), []
+    irc.run_pipeline(module, "irc-import")
+    draw = np.random.default_rng(seed).integers
+    arguments = signature_of(entry_of(module)).arguments
+    inputs = [np.asarray(draw(0, 10, a.shape), a.dtype) for a in arguments]
+    expected = run(module, inputs, "reference")
+    try:
+        for _ in range(random.randint(0, 3) * ("irc_tensor.compute" in program.text)):
+            try_step(module, tensor_step(entry_of(module), random), log)
+        irc.run_pipeline(module, "irc-lower-to-loops")
+        for number in range(random.randint(2, 12), -3, -1):
+            try_step(module, loop_step(entry_of(module), random, marks=number < 1), log)
+        for name in random.sample(PASSES, random.choice((0, 0, 1, 2))):
+            log.append(name)
+            irc.run_pipeline(module, name)
+        for got, want in zip(run(module, inputs, target), expected, strict=True):
+            np.testing.assert_array_equal(got, want)
+    except Exception as error:
+        error.add_note("\n  ".join([f"seed {seed}, on {target}, after:", *map(str, log)]))
+        raise
+    return [step.primitive for step in log if not isinstance(step, str)]
+
+
+def _outcome(seed):
+    try:
+        return check(seed)
+    except Exception:
+        print(traceback.format_exc(limit=-3), flush=True)
+        return ["FAILED"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("first", type=int, nargs="?", default=0)
+    parser.add_argument("last", type=int, nargs="?", default=10_000)
+    parser.add_argument("--jobs", type=int, help="processes; by default, one for each core")
+    flags = parser.parse_args()
+    seeds, applied = range(flags.first, flags.last), Counter()
+    with ProcessPoolExecutor(flags.jobs) as pool:
+        for done, names in enumerate(pool.map(_outcome, seeds, chunksize=10), 1):
+            applied.update(names)
+            if done % 500 == 0 or done == len(seeds):
+                print(f"{done} of {len(seeds)} programs, {applied['FAILED']} failed", flush=True)
+    print("steps applied:", ", ".join(f"{name} {n}" for name, n in applied.most_common()))
+    return bool(applied["FAILED"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

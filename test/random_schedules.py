@@ -1,0 +1,160 @@
+"""Seeded random loop programs, and random schedule steps for any program."""
+
+from random import Random
+
+from irc.analysis.loops import loops_of
+from irc.dialects.affine import StageOp
+from irc.dialects.tensor import ComputeOp
+from irc.schedule.lookup import stages_in
+from irc.schedule.schedule import Step
+
+SIDE = 12
+MATRIX = f"memref<{SIDE}x{SIDE}xi32>"
+FLAT = f"memref<{SIDE * SIDE}xi32>"
+
+
+class LoopProgram:
+    """A few nests over integer buffers, so that any change of order that matters shows exactly.
+
+    It has shifted and divided subscripts, triangular bounds, a size that is known only at run
+    time, a second name for one buffer, a scalar in memory and subscripts that are loaded.
+    """
+
+    def __init__(self, seed):
+        self.random = random = Random(seed)
+        self.lines, self.count = [], 0
+        self.tame = random.random() < 0.6
+        self.sizes = [random.choice((5, 7, 8, 9)) for _ in range(3)]
+        for number in range(random.randint(1, 3)):
+            self.nest([], random.randint(1, 3), "tab"[number] if self.tame else None)
+
+    @property
+    def text(self):
+        head = f"""func.func @main(%a: {MATRIX}, %b: {MATRIX}, %c: {MATRIX}, %n: index) {{
+          %flat = memref.collapse_shape %a [[0, 1]] : {MATRIX} into {FLAT}
+          %t = memref.alloc() : {MATRIX}
+          %scalar = memref.alloca() : memref<i32>
+          %three = arith.constant 3 : i32
+          %side = arith.constant {SIDE} : i32
+          affine.store %three, %scalar[] : memref<i32>"""
+        if not self.tame:
+            head += f"\nmemref.copy %c, %t : {MATRIX} to {MATRIX}"
+        return "\n".join([head, *self.lines, "return", "}"])
+
+    def nest(self, outer, depth, target):
+        """A tame program's first nest defines all of %t, and the others mostly map elements."""
+        random = self.random
+        whole = target == "t"
+        depth = max(depth, 2 - len(outer)) if self.tame else depth
+        name = f"%{'ijk'[len(outer)]}"
+        lower, upper = 0, SIDE if whole else self.sizes[len(outer)]
+        if not whole and random.random() < (0.15 if self.tame else 0.5):
+            triangle = [f"affine_map<(d) -> (d + 1)>({outer[-1]})"] if outer else []
+            lower, upper = random.choice((0, 1)), random.choice([upper, "%n", *triangle])
+        self.lines.append(f"affine.for {name} = {lower} to {upper} {{")
+        axes = [*outer, name]
+        if depth > 1 and not (whole and len(axes) == 2):
+            if not self.tame and random.random() < 0.25:
+                self.statement(axes, target)
+            self.nest(axes, depth - 1, target)
+        else:
+            for _ in range(1 if whole else random.choice((1, 1, 2))):
+                self.statement(axes, target)
+        self.lines.append("}")
+
+    def statement(self, axes, target):
+        random = self.random
+        sources = "c" if target == "t" else "tcc" + (target or "ab")
+        x, y = (self.load(axes, random.choice(sources), target) for _ in range(2))
+        scaled = self.value(f"arith.muli {x}, %three : i32")
+        total = self.value(f"arith.addi {scaled}, {y} : i32")
+        place = (
+            f"%{target}[%i, %j] : {MATRIX}" if target else self.place(axes, random.choice("abt"))
+        )
+        self.lines.append(f"{self.dialect(place)}.store {total}, {place}")
+
+    def load(self, axes, buffer, target):
+        if buffer == target and self.random.random() < 0.8:
+            return self.value(f"affine.load %{buffer}[%i, %j] : {MATRIX}")
+        place = self.place(axes, buffer, small=target == "t")
+        return self.value(f"{self.dialect(place)}.load {place}")
+
+    def place(self, axes, buffer, small=False):
+        random, odd = self.random, self.random.random() + self.tame
+        if odd < 0.06:
+            return "%scalar[] : memref<i32>"
+        if odd < 0.12:
+            return f"%flat[{axes[0]} * {SIDE} + {axes[-1]} + {random.randint(0, 13)}] : {FLAT}"
+        if odd < 0.16:
+            loaded = self.value(f"affine.load %c[{axes[-1]}, 0] : {MATRIX}")
+            wrapped = self.value(f"arith.remui {loaded}, %side : i32")
+            index = self.value(f"arith.index_cast {wrapped} : i32 to index")
+            return f"%{buffer}[{index}, {axes[0]}] : {MATRIX}"
+        forms = ["{0}", "{0}", "{0}", "{0} floordiv 2", "({0} - 3) mod 5"]
+        forms += [] if small else ["{0} + 1", "{0} + 2", "10 - {0}", "({0} - 4) ceildiv 3 + 2", "3"]
+        row, column = (random.choice(forms).format(random.choice(axes)) for _ in range(2))
+        return f"%{buffer}[{row}, {column}] : {MATRIX}"
+
+    def dialect(self, place):
+        return "memref" if "[%v" in place else "affine"
+
+    def value(self, op):
+        self.count += 1
+        self.lines.append(f"%v{self.count} = {op}")
+        return f"%v{self.count}"
+
+
+def tensor_step(function, random):
+    computes = dict(stages_in(function, ComputeOp))
+    name, other = (random.choice(list(computes)) for _ in range(2))
+    compute = computes[name]
+    axis = random.choice([*compute.names, *(compute.reduction.names if compute.reduction else ())])
+    size = random.choice((2, 3, 4, 8))
+    primitive, *arguments = random.choice(
+        [
+            ("inline",),
+            ("inline", other),
+            ("fuse", other),
+            ("pack", axis, size),
+            ("block", axis, size),
+        ]
+    )
+    return Step(primitive, name, tuple(arguments))
+
+
+def loop_step(function, random, marks):
+    """A step whose names exist. Whether it is legal is for irc to say."""
+    stages = {n: [o.label for o in loops_of(s)] for n, s in stages_in(function, StageOp)}
+    stages = {name: loops for name, loops in stages.items() if loops} or {"none": ["none"]}
+    names = list(stages)
+    name = random.choice(names)
+    host = names[(names.index(name) + random.choice((1, 1, 1, -1, 2))) % len(names)]
+    loops = stages[name]
+    at = random.randrange(len(loops))
+    loop, inner, anywhere = loops[at], loops[min(at + 1, len(loops) - 1)], random.choice(loops)
+    size, number = random.choice((1, 2, 3, 4, 8)), random.choice((0, 0, 1))
+    order = {"order": (1, 0)} if random.random() < 0.2 else {}
+    choices = [
+        ("split", (loop, size), {}),
+        ("split", (loop, size), {"tail": random.choice(("peel", "exact"))}),
+        ("split", (loop,), {"parts": size}),
+        ("tile", (), {loop: size, inner: 3}),
+        ("reorder", random.sample(loops, min(len(loops), random.randint(2, 4))), {}),
+        ("reorder", (inner, loop), {}),
+        ("merge", (loop, inner), {}),
+        *[("fuse_loops", (loops[0], stages[host][0]), {"stage": host})] * 2,
+        ("fuse_loops", (loop, anywhere), {}),
+        ("distribute", (random.choice((loop, loops[-1])),), {}),
+        ("inline", (), {}),
+        *[("compute_at", (host, random.choice(stages[host])), {})] * 5,
+        ("cache_read", (number, loop), order),
+        ("cache_write", (0, loop), order),
+        ("factor", (loops[-1],), {}),
+    ]
+    if marks:
+        choices = [(kind, (loop,), {}) for kind in ("parallelize", "unroll", "vectorize")]
+        choices += [("vectorize", (loops[-1],), {}), ("kernelize", loops[-2:], {})]
+    elif len(loops) > 3 and random.random() < 0.2:
+        choices = [("factor", (random.choice(loops[-2:]),), {})]
+    primitive, arguments, options = random.choice(choices)
+    return Step(primitive, name, tuple(arguments), options)
