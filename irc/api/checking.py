@@ -64,9 +64,9 @@ class ResultChecker:
     def _check(self, module: ModuleOp, author: str | None) -> None:
         when = f"after pass '{author}'" if author else "before the first pass"
         names = _entries_of(module)
-        for name in self._baselines.keys() - {f.sym_name.data for f in functions_in(module)}:
-            raise Error(f"pass '{author}' removes the function @{name}")
-        for name in dict.fromkeys([*self._baselines, *names]):
+        if lost := [name for name in self._baselines if name not in names]:
+            raise Error(f"pass '{author}' removes the public function @{lost[0]}")
+        for name in names:
             try:
                 with listening(lambda _: None):
                     difference = self._difference(start_job(module, "reference", name, "fast"))
@@ -115,9 +115,8 @@ class ResultChecker:
 def _entries_of(module: ModuleOp) -> list[str]:
     """The others are checked through their callers."""
     private = StringAttr("private")
-    return [f.sym_name.data for f in functions_in(module) if f.sym_visibility != private] or [
-        f.sym_name.data for f in functions_in(module)
-    ]
+    visibilities = {f.sym_name.data: f.sym_visibility for f in functions_in(module)}
+    return [name for name, found in visibilities.items() if found != private or name == "main"]
 
 
 def _draws(parameters: Sequence[Parameter]) -> Iterator[list[Array]]:

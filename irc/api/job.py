@@ -58,7 +58,9 @@ def start_job(
     with phase(report, "parse"):
         module = module_of(source)
     with phase(report, "import"):
-        name = entry_of(module, entry).sym_name.data
+        chosen = entry_of(module, entry)
+        chosen.sym_visibility = None  # The import drops a private function that nobody calls.
+        name = chosen.sym_name.data
         set_numerics(module, numerics)
         run_passes(module, [ImportPass()], remarks=remarks)
         function = entry_of(module, name)

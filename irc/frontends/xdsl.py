@@ -17,12 +17,10 @@ from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import DiagnosticException
 
 from irc.dialects.building import error_at, replace
-from irc.dialects.elements import shape_of
 from irc.dialects.upstream.affine import REDUCTIONS
 from irc.dialects.upstream.attributes import VerbatimAttr
 from irc.dialects.upstream.definition import UpstreamOp
 from irc.dialects.upstream.linalg import STRUCTURED, implied_body
-from irc.dialects.upstream.maps import projection
 from irc.syntax.registry import OPS
 
 _CACHED_MAPS = "linalg.memoized_indexing_maps"
@@ -112,9 +110,6 @@ def _convert(ops: Iterable[Operation]) -> list[Operation]:
         for key, mend in _MENDS.items():
             if key in properties:
                 properties[key] = mend(properties[key])
-        if op.name in ("affine.load", "affine.store") and "map" not in properties:
-            rank = len(shape_of(op.operand_types[op.name == "affine.store"]))
-            properties["map"] = projection(rank, range(rank))
         twins.append(recast(op, kind, properties, entries))
     return twins
 

@@ -122,5 +122,16 @@ def test_a_bad_pipeline_runs_no_pass():
 
 
 def test_every_public_name_resolves():
-    assert [getattr(irc, name).__name__ for name in irc.__all__] == irc.__all__
+    assert [getattr(irc, name).__name__.split(".")[-1] for name in irc.__all__] == irc.__all__
     assert set(irc.__all__) <= set(dir(irc)) and not hasattr(irc, "absent")
+
+
+def test_a_private_function_can_be_the_entry():
+    text = "func.func private @same(%x: i32) -> i32 {\n  return %x : i32\n}"
+    assert irc.compile(text, entry="same", schedule=irc.Schedule())(3) == 3
+
+
+def test_the_builder_gives_a_module_that_compiles():
+    a = irc.builder.placeholder((3,), name="a")
+    module = irc.builder.build([a], irc.builder.compute((3,), lambda i: a[i] * 2))
+    assert irc.compile(module)(np.float32([1, 2, 3])).tolist() == [2, 4, 6]

@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 
 import irc
+from irc.dialects.building import erase
+from irc.passes.lowering import SimplifyPass
+from irc.remarks import remark
 
 PROGRAM = """
 func.func @main(%x: tensor<3xTYPE>, %s: f32, %m: memref<2xf32>) -> (tensor<3xTYPE>, f32) {
@@ -189,3 +192,72 @@ def test_a_failed_check_exits_1(tool, monkeypatch):
     status, _, errors = tool("irc-run in.mlir --check --outputs earlier")
     assert status == 1 and "out0 differs from the reference" in errors
     assert Path("earlier").read_text() == "earlier"
+
+
+MATMUL = """
+func.func @main(%a: tensor<9x8xf32>, %b: tensor<8x8xf32>, %c: tensor<9x8xf32>) -> tensor<9x8xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<9x8xf32>, tensor<8x8xf32>) outs(%c : tensor<9x8xf32>)
+      -> tensor<9x8xf32>
+  return %0 : tensor<9x8xf32>
+}
+"""
+COMPILERS = ["irc-opt --pass-pipeline=irc-cpu", "irc-translate --to-llvm", "irc-run"]
+
+
+@pytest.mark.parametrize("name", ["irc-opt", "irc-translate", "irc-run"])
+def test_every_command_emits_the_kernels_schedule(tool, name):
+    Path("in.mlir").write_text(MATMUL)
+    Path("in.sched").write_text("version 1\nmatmul:\n  split i 4\n")
+    expected = str(irc.compile(MATMUL, schedule=Path("in.sched")).schedule)
+    assert "split i 4" in expected and "matmul.init:" in expected
+    assert tool(f"{name} in.mlir --schedule in.sched --emit-schedule") == (0, expected, "")
+    assert tool(f"{name} in.mlir --schedule in.sched --emit-schedule -o earlier") == (0, "", "")
+    assert Path("earlier").read_text() == expected
+
+
+@pytest.mark.parametrize("command", COMPILERS[:2])
+def test_an_emitted_schedule_gives_the_same_code(tool, command):
+    Path("in.mlir").write_text(MATMUL)
+    assert tool(f"{command} in.mlir --emit-schedule -o in.sched") == (0, "", "")
+    assert tool(f"{command} in.mlir --schedule in.sched") == tool(f"{command} in.mlir")
+
+
+@pytest.mark.parametrize("command", COMPILERS)
+def test_a_bad_step_is_an_error_at_its_line(tool, command):
+    Path("in.mlir").write_text(MATMUL)
+    Path("in.sched").write_text("version 1\nmatmul:\n  split nowhere 4\n")
+    status, _, errors = tool(f"{command} in.mlir --schedule in.sched")
+    assert status == 1 and errors.startswith("in.sched:3:")
+
+
+def test_the_reference_target_only_reads_a_schedule(tool):
+    Path("in.sched").write_text("version 1\nmatmul:\n  split nowhere 4\n")
+    assert tool("irc-run in.mlir --target=reference --schedule in.sched")[0] == 0
+    Path("in.sched").write_text("version 1\nmatmul:\n  split = 4\n")
+    assert tool("irc-run in.mlir --target=reference --schedule in.sched")[0] == 1
+
+
+@pytest.mark.parametrize("command", COMPILERS)
+def test_every_command_names_a_faulty_pass(tool, command, monkeypatch):
+    def drop_stores(self, function):
+        remark("dropping the stores", None)
+        for store in [op for op in function.walk() if op.name == "irc_affine.store"]:
+            erase(store)
+
+    assert tool(f"{command} in.mlir --check-each")[::2] == (0, "")
+    monkeypatch.setattr(SimplifyPass, "rewrite", drop_stores)
+    status, output, errors = tool(f"{command} in.mlir --check-each --remarks")
+    assert (status, output) == (1, "")
+    assert "remark: dropping the stores [irc-simplify]\n" in errors
+    assert "error: pass 'irc-simplify' changes the result of @main\n" in errors
+
+
+def test_run_takes_open_sizes_from_the_inputs_or_picks_one(tool):
+    Path("in.mlir").write_text(PROGRAM.replace("3xTYPE", "?xf32"))
+    status, output, _ = tool("irc-run in.mlir --check --check-each --report r.json")
+    assert status == 0 and "out0: float32[11]" in output
+    assert json.loads(Path("r.json").read_text())["signature"]["arguments"][0]["shape"] == [None]
+    np.savez("in.npz", **INPUTS)
+    assert "out0: float32[3] = 2.0, 4.0, 6.0" in tool("irc-run in.mlir --inputs in.npz")[1]
+    np.savez("in.npz", **INPUTS | {"arg0": np.float32([[1]])})
+    assert "with shape (?,), got float32" in tool("irc-run in.mlir --inputs in.npz")[2]

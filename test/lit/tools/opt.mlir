@@ -31,4 +31,4 @@ func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
 // TYPO-NEXT: irc-import,irc-cpu{thread=2}
 // TYPO-NEXT: ^
 
-// LIST: irc-cpu{[cpu=NAME] [threads=INT]}
+// LIST: irc-cpu{[cpu=NAME] [threads=INT] [schedule=NAME]}
