@@ -149,7 +149,9 @@ for t, other in {"f32": "1.0", "i8": "1", "i1": "true"}.items():
       %wide = irc_vector.map arith.index_cast(%index) : vector<3x5xi64>
       %term = irc_vector.map arith.sitofp(%wide) : vector<3x5xf64>
       %fused = irc_vector.fma %old, %factor, %term : vector<3x5xf64>
-      %power = irc_vector.map math.exp(%old) : vector<3x5xf64>
+      %sine = irc_vector.map math.sin(%old) : vector<3x5xf64>
+      %size = irc_vector.map math.absi(%wide) : vector<3x5xi64>
+      %power = irc_vector.map math.fpowi(%sine, %size) : vector<3x5xf64>
       %less = irc_vector.map arith.cmpf olt(%old, %factor) : vector<3x5xi1>
       %either = irc_vector.map arith.xori(%mask, %less) : vector<3x5xi1>
       %new = irc_vector.map arith.select(%either, %fused, %power) : vector<3x5xf64>
@@ -161,7 +163,7 @@ for t, other in {"f32": "1.0", "i8": "1", "i1": "true"}.items():
 def lane_arithmetic(n, x, a, q):
     q[:] = (n + LANE) // 2 * 3 + (n - ROW) % 4 + LANE % 2 + n
     mask = (LANE + n >= -2) & (ROW + LANE <= 4)
-    a[:] = np.where(mask ^ (a < x), a * x + q, np.exp(a))
+    a[:] = np.where(mask ^ (a < x), a * x + q, np.sin(a) ** abs(q))
 
 
 def unsigned(extreme):

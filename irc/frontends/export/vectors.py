@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from math import prod
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import i1
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import f64, i1
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from irc.dialects import vector
 from irc.dialects.building import Builder
@@ -27,6 +27,9 @@ _KINDS = {
     "andi": "and", "ori": "or", "xori": "xor",
 }  # fmt: skip
 """The combiners that have another name in `vector.reduction`."""
+
+_ONE_DIMENSIONAL = ("math.absi", "math.ctlz", "math.cttz")
+"""MLIR 22 cannot lower these on a 2-D vector."""
 
 
 def _at(indices: Sequence[Index], lane: Lane, position: int) -> list[Index]:
@@ -103,12 +106,10 @@ def _scattered_place(
     else:
         offsets = vector_index(builder, position, [count])
         for index, size in zip(indices[1:], sizes[1:], strict=True):
-            factors = offsets, broadcast(builder, value_of(builder, size), [count])
-            terms = (
-                elementwise(builder, "arith.muli", factors),
-                vector_index(builder, index, [count]),
-            )
-            offsets = elementwise(builder, "arith.addi", terms)
+            factor = broadcast(builder, value_of(builder, size), [count])
+            scaled = elementwise(builder, "arith.muli", [offsets, factor])
+            term = vector_index(builder, index, [count])
+            offsets = elementwise(builder, "arith.addi", [scaled, term])
     return [flattened(builder, buffer), constant(builder, 0), offsets]
 
 
@@ -140,12 +141,19 @@ def _extract(builder: Builder, whole: SSAValue, position: int) -> SSAValue:
     return builder.value(upstream("vector.extract", [whole], [type], static_position=where))
 
 
+def _cast(builder: Builder, value: SSAValue, shape: Sequence[int]) -> SSAValue:
+    type = vector_of(element_of(value.type), shape)
+    if type == value.type:
+        return value
+    return builder.value(upstream("vector.shape_cast", [value], [type]))
+
+
+def _flat(builder: Builder, value: SSAValue) -> SSAValue:
+    return _cast(builder, value, [prod(shape_of(value.type))])
+
+
 def _reduce(op: vector.ReduceOp, builder: Builder) -> list[SSAValue]:
-    source, element, combiner = op.source, op.result.type, op.combiner.data
-    if len(shape := shape_of(source.type)) > 1:
-        flat = vector_of(element, [prod(shape)])
-        source = builder.value(upstream("vector.shape_cast", [source], [flat]))
-    operands = [source]
+    operands, element, combiner = [_flat(builder, op.source)], op.result.type, op.combiner.data
     if combiner == "addf":  # Upstream would start from +0, and so lose the sign of a sum of -0.
         start = scalar_attribute(identity_of(combiner, element), element)
         operands.append(builder.value(arith.ConstantOp(start)))
@@ -153,8 +161,25 @@ def _reduce(op: vector.ReduceOp, builder: Builder) -> list[SSAValue]:
     return [builder.value(upstream("vector.reduction", operands, [element], kind=kind))]
 
 
+def _integer_power(builder: Builder, base: SSAValue, exponent: SSAValue) -> SSAValue:
+    """MLIR cannot lower `math.fpowi` on vectors, so this spells out what irc computes."""
+    wide = vector_of(f64, shape_of(base.type))
+
+    def cast(name: str, value: SSAValue, type: Attribute) -> SSAValue:
+        return value if value.type == type else elementwise(builder, name, [value], type)
+
+    operands = cast("arith.extf", base, wide), cast("arith.sitofp", exponent, wide)
+    return cast("arith.truncf", elementwise(builder, "math.powf", operands), base.type)
+
+
 def _map(op: vector.MapOp, builder: Builder) -> list[SSAValue]:
-    return [elementwise(builder, op.function.data, op.arguments, op.result.type, predicate_of(op))]
+    name = op.function.data
+    if name == "math.fpowi":
+        return [_integer_power(builder, *op.arguments)]
+    if name in _ONE_DIMENSIONAL:
+        flat = elementwise(builder, name, [_flat(builder, value) for value in op.arguments])
+        return [_cast(builder, flat, _shape(op))]
+    return [elementwise(builder, name, op.arguments, op.result.type, predicate_of(op))]
 
 
 def _fma(op: vector.FmaOp, builder: Builder) -> list[SSAValue]:
