@@ -56,7 +56,9 @@ def apply_to_tensors(function: Operation, steps: Iterable[Step]) -> Iterator[Ste
             on_tensors = _is_on_tensors(function, step)
             is_loops = step.stage in dict(stages_in(function, StageOp))
         if on_tensors or (step.primitive in ON_TENSORS and not is_loops):
-            yield apply_step(function, step)
+            applied = apply_step(function, step)
+            if step.primitive != "compute_root":  # It is applied again once the stage is loops.
+                yield applied
     for step in (step for step in steps if step.primitive not in ON_TENSORS):
         host = step.arguments[0] if step.primitive == "compute_at" and step.arguments else None
         tensors: list[tuple[str, Any]] = stages_in(function, ComputeOp, LayoutOp)

@@ -14,9 +14,10 @@ from xdsl.dialects.builtin import FileLineColLoc
 import irc
 from irc.backends.cpu.emitter import emit
 from irc.dialects.functions import entry_of
-from irc.passes.cpu import CpuPipeline
+from irc.passes.cpu import CpuPipeline, cpu_passes
 from irc.passes.manager import run_passes
 from irc.passes.registry import PASSES
+from irc.schedule.recorder import recording
 from irc.targets.cpu import cpu_target
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "resnet_conv.mlir"
@@ -76,17 +77,38 @@ def test_a_multiply_add_points_at_its_convolution():
     ]
 
 
-@pytest.mark.parametrize("name", PASSES)
+@pytest.mark.parametrize("seed", range(16))
+def test_the_automatic_schedule_replays_as_text(seed):
+    text = SAMPLES["example"] if seed == 0 else Network(seed).text
+
+    def lowered(schedule):
+        module = irc.parse(text)
+        with recording() as steps:
+            run_passes(module, cpu_passes(cpu_target(), 2, schedule))
+        return llvm_of(irc.to_text(module)), irc.Schedule(steps)
+
+    code, automatic = lowered(None)
+    again, replayed = lowered(irc.Schedule.parse(str(automatic)))
+    assert again == code
+    assert sorted(map(str, replayed)) == sorted(map(str, automatic))
+
+
+CALLS = {"irc-tile": "{sizes=2,3}", "irc-interchange": "{order=1,0}"}
+
+
+@pytest.mark.parametrize("name", sorted(set(PASSES) - {"irc-apply-schedule", "irc-export"}))
 def test_each_pass_alone_keeps_results(name):
     """The interpreter runs the pass's output, so no later pass can mend or hide a fault."""
     members = [member.name for member in CpuPipeline().passes()]
+    on_loops = PASSES[name].__module__.endswith("loops")
     earlier = members[: members.index(name)] if name in members else ["irc-import"]
+    earlier += ["irc-lower-to-loops"] * on_loops
     changed = 0
     for program in PASS_SAMPLES:
         module = irc.parse(program.text)
         irc.run_pipeline(module, ",".join(earlier))
         before = irc.to_text(module)
-        irc.run_pipeline(module, name)
+        irc.run_pipeline(module, name + CALLS.get(name, ""))
         changed += irc.to_text(module) != before
         program.check(irc.compile(irc.to_text(module), target="reference"))
     assert changed

@@ -5,7 +5,7 @@ import pytest
 
 import irc
 from irc.dialects.functions import entry_of
-from irc.schedule.primitives import apply_step
+from irc.schedule.apply import apply_step
 
 MATMUL = """
 func.func @main(%a: tensor<13x19xf32>, %b: tensor<19x21xf32>) -> tensor<13x21xf32> {
@@ -60,9 +60,33 @@ func.func @main(%to: memref<8xindex>, %a: memref<8xf32>, %b: memref<8xf32>) {
 }"""
 
 
+OVERWRITES = """
+func.func @main(%a: memref<6xf32>, %t: memref<6xf32>) {
+  affine.for %i = 0 to 6 {
+    %x = affine.load %a[0] : memref<6xf32>
+    affine.store %x, %t[%i] : memref<6xf32>
+  }
+  affine.for %i = 0 to 6 {
+    %x = affine.load %t[%i] : memref<6xf32>
+    affine.store %x, %a[%i] : memref<6xf32>
+  }
+  return
+}"""
+
+SWAPS = """
+func.func @main(%a: memref<6xf32>, %b: memref<6xf32>) {
+  affine.for %i = 1 to 6 {
+    %x = affine.load %b[%i - 1] : memref<6xf32>
+    affine.store %x, %a[%i] : memref<6xf32>
+    %y = affine.load %a[%i] : memref<6xf32>
+    affine.store %y, %b[%i] : memref<6xf32>
+  }
+  return
+}"""
+
+
 def steps(text):
-    words = (line.split() for line in text.split(";") if line.strip())
-    return [irc.Step(*(int(w) if w.lstrip("-").isdigit() else w for w in line)) for line in words]
+    return irc.Schedule.parse(text.replace(";", "\n")).steps
 
 
 def lowered(text, schedule=""):
@@ -76,22 +100,33 @@ def lowered(text, schedule=""):
 @pytest.mark.parametrize(
     "schedule",
     [
-        "split matmul i 4; split matmul i_i 3; split matmul k 100",
-        "merge matmul i j; split matmul i_j 16; reorder matmul k i_j_i; vectorize matmul i_j_i",
-        "reorder matmul k j i; parallelize matmul j",
-        "split matmul i 4; compute_at square matmul i_o; parallelize matmul i_o",
-        "split matmul k 5; compute_at square matmul k_o",
-        "compute_at matmul.init matmul j; compute_at matmul.finish matmul j",
-        "split matmul j 8; reorder matmul j_o i; compute_at matmul.finish matmul j_o",
-        "split matmul j 8; reorder matmul j_o i; cache_read matmul 1 j_o",
-        "split matmul k 4; reorder matmul k_o j; cache_write matmul 0 k_o",
-        "split matmul k 8; factor matmul k_i k_o; vectorize matmul k_i",
-        "split matmul k 8; vectorize matmul k_i",
-        "split matmul i 4; split matmul j 16; reorder matmul i_o j_o k i_i j_i;"
-        "compute_at matmul.init matmul j_o; cache_write matmul 0 j_o;"
-        "vectorize matmul j_i; unroll matmul i_i; parallelize matmul i_o; parallelize matmul j_o",
-        "split matmul j 4; reorder matmul j_i k; vectorize matmul j_i",
-        "vectorize matmul.finish j; vectorize matmul.finish i",
+        "matmul: split i 4; matmul: split i_i 3; matmul: split k 100",
+        "matmul: merge i j; matmul: split i_j 16; matmul: reorder k i_j_i; matmul: vectorize i_j_i",
+        "matmul: reorder k j i; matmul: parallelize j",
+        "matmul: split i 4; square: compute_at matmul i_o; matmul: parallelize i_o",
+        "matmul: split k 5; square: compute_at matmul k_o",
+        "matmul.init: compute_at matmul j; matmul.finish: compute_at matmul j",
+        "matmul: split j 8; reorder j_o i; matmul.finish: compute_at matmul j_o",
+        "matmul: split j 8; matmul: reorder j_o i; matmul: cache_read 1 j_o",
+        "matmul: split k 4; matmul: reorder k_o j; matmul: cache_write 0 k_o",
+        "matmul: split k 8; matmul: factor k_i k_o; matmul: vectorize k_i",
+        "matmul: split k 8; matmul: vectorize k_i",
+        "matmul: split i 4; matmul: split j 16; matmul: reorder i_o j_o k i_i j_i;"
+        "matmul.init: compute_at matmul j_o; matmul: cache_write 0 j_o;"
+        "matmul: vectorize j_i; unroll i_i; parallelize i_o; parallelize j_o",
+        "matmul: split j 4; matmul: reorder j_i k; matmul: vectorize j_i",
+        "matmul.finish: vectorize j; matmul.finish: vectorize i",
+        "matmul: split j 8 tail=peel; vectorize j_i; split i parts=3; split k 19 tail=exact",
+        "matmul: split j 8; split j_i 4 tail=peel",
+        "matmul: tile i=4 j=8 k=5; kernelize i_i k_i",
+        "matmul: split i 4; reorder i_i i_o",
+        "matmul: split k 4; unroll k_i; vectorize j",
+        "matmul: split k 5; factor k_o; parallelize k_o",
+        "square: inline",
+        "matmul.init: fuse_loops i i stage=matmul; fuse_loops j j_1; distribute j",
+        "matmul: split j 8; reorder j_o i; cache_read b j_o order=1,0 space=local",
+        "matmul: cache_write 0 i order=1,0; cache_read arg1 j",
+        "matmul.finish: split i 4; matmul: compute_at matmul.finish i_o",
     ],
 )
 @pytest.mark.parametrize("target", ["cpu", "reference"])
@@ -106,30 +141,48 @@ def test_a_legal_schedule_keeps_the_result(schedule, target):
 @pytest.mark.parametrize(
     ("text", "schedule", "reason"),
     [
-        (SKEWED, "reorder nest j i", "cannot reorder the loops as (j, i)"),
-        (SKEWED, "parallelize nest i", "iteration (i=1, j=1) writes %a[1, 1]"),
-        (SKEWED, "parallelize nest i", "iteration (i=2, j=0) then reads it"),
-        (SKEWED, "vectorize nest j; vectorize nest i", "cannot vectorize loop 'i'"),
-        (SKEWED, "cache_read nest 0 i", "the loop also writes it"),
-        (ALIASED, "parallelize nest i", "cannot run loop 'i' in parallel"),
-        (SCATTER, "parallelize nest i", "cannot run loop 'i' in parallel"),
-        (SCATTER, "vectorize nest i", "computed separately in each lane"),
-        (MATMUL, "parallelize matmul k", "cannot run loop 'k' in parallel"),
-        (MATMUL, "compute_at matmul.init matmul k", "computed twice"),
-        (MATMUL, "compute_at matmul.finish matmul k", "computed twice"),
-        (MATMUL, "compute_at matmul.finish matmul.init j", "an op between the two stages"),
-        (MATMUL, "compute_at matmul matmul.finish i", "must store once to each element"),
-        (MATMUL, "parallelize matmul i; compute_at square matmul j", "'i' is parallel already"),
-        (MATMUL, "split matmul i 4; reorder matmul i_i i_o", "the bounds of 'i_i' use 'i_o'"),
-        (MATMUL, "merge matmul i k", "not directly nested"),
-        (MATMUL, "reorder matmul i i", "named twice"),
-        (MATMUL, "factor matmul j i", "the element changes"),
-        (MATMUL, "split matmul i 0", "expected a positive factor, got 0"),
-        (MATMUL, "split matmul x 2", "there is no loop 'x'; the loops are: i, j, k"),
-        (MATMUL, "split matmal i 2", "there is no stage 'matmal'"),
-        (MATMUL, "splat matmul i 2", "did you mean 'split'?"),
-        (MATMUL, "split matmul i", "takes a stage and then (loop: str, factor: int)"),
-        (MATMUL, "unroll matmul i; unroll matmul j; unroll matmul k", "over 16384"),
+        (SKEWED, "nest: reorder j i", "cannot reorder the loops as (j, i)"),
+        (SKEWED, "nest: parallelize i", "iteration (i=1, j=1) writes %a[1, 1]"),
+        (SKEWED, "nest: parallelize i", "iteration (i=2, j=0) then reads it"),
+        (SKEWED, "nest: vectorize j; nest: vectorize i", "cannot vectorize loop 'i'"),
+        (SKEWED, "nest: cache_read 0 i", "the loop also writes it"),
+        (ALIASED, "nest: parallelize i", "cannot run loop 'i' in parallel"),
+        (SCATTER, "nest: parallelize i", "cannot run loop 'i' in parallel"),
+        (SCATTER, "nest: vectorize i", "computed separately in each lane"),
+        (MATMUL, "matmul: parallelize k", "cannot run loop 'k' in parallel"),
+        (MATMUL, "matmul.init: compute_at matmul k", "computed twice"),
+        (MATMUL, "matmul.finish: compute_at matmul k", "computed twice"),
+        (MATMUL, "matmul.finish: compute_at matmul.init j", "an op between the two stages"),
+        (MATMUL, "matmul: compute_at square k", "computed twice"),
+        (MATMUL, "matmul: parallelize i; square: compute_at matmul j", "'i' is parallel already"),
+        (MATMUL, "matmul: split i 4 tail=exact", "4 does not divide its length, here 13"),
+        (MATMUL, "matmul: split i 4 tail=never", "expected one of guard, peel, exact"),
+        (MATMUL, "matmul: split i parts=-2", "expected a positive number"),
+        (MATMUL, "matmul: tile i=4 j=-1", "expected a positive factor, got -1"),
+        (SKEWED, "tile i=2 j=2", "cannot reorder the loops as (i_o, j_o, i_i, j_i)"),
+        (SKEWED, "kernelize j i", "cannot vectorize loop 'i'"),
+        (OVERWRITES, "nest: fuse_loops i i stage=nest_1", "cannot fuse loops 'i' and 'i'"),
+        (OVERWRITES, "nest: inline", "not one that the function allocates"),
+        (SWAPS, "distribute i", "cannot distribute loop 'i'"),
+        (
+            MATMUL,
+            "matmul: cache_read c i",
+            "it reads: 0 (square), 1 (b or arg1)",
+        ),
+        (MATMUL, "matmul: cache_read b i order=0,0", "must be a permutation of [0, 1]"),
+        (MATMUL, "matmul: vectorize j; matmul: factor k", "'j' is vector already"),
+        (MATMUL, "parallelize i", "name this step's stage"),
+        (MATMUL, "matmul: merge i k", "not directly nested"),
+        (MATMUL, "matmul: reorder i i", "named twice"),
+        (MATMUL, "matmul: factor j i", "the element changes"),
+        (MATMUL, "matmul: split i 0", "expected a positive factor, got 0"),
+        (MATMUL, "matmul: split x 2", "there is no loop 'x'; the loops are: i, j, k"),
+        (MATMUL, "matmal: split i 2", "there is no stage 'matmal'"),
+        (MATMUL, "matmul: splat i 2", "did you mean 'split'?"),
+        (MATMUL, "matmul: split i", "expected either a factor or a number of parts"),
+        (MATMUL, "matmul: split i j", "expected an integer for factor, got 'j'"),
+        (MATMUL, "matmul: unroll", "missing a required argument: 'loop'"),
+        (MATMUL, "matmul: unroll i; matmul: unroll j; matmul: unroll k", "over 16384"),
     ],
 )
 def test_an_illegal_step_is_refused_and_changes_nothing(text, schedule, reason):
@@ -139,7 +192,7 @@ def test_an_illegal_step_is_refused_and_changes_nothing(text, schedule, reason):
     with pytest.raises(irc.Error) as refusal:
         apply_step(entry_of(module), *steps(illegal))
     assert reason in str(refusal.value)
-    assert f"in the step: {illegal.strip()}" in str(refusal.value)
+    assert str(refusal.value).startswith("<schedule>:1:")
     assert irc.to_text(module) == before
 
 
@@ -148,8 +201,8 @@ def test_a_strict_sum_keeps_its_order():
         "-> tensor<13x21xf32> {", '-> tensor<13x21xf32> attributes {irc.numerics = "strict"} {', 1
     )
     for schedule in (
-        "split matmul k 8; vectorize matmul k_i",
-        "split matmul k 19; factor matmul k_i k_o",
+        "matmul: split k 8; matmul: vectorize k_i",
+        "matmul: split k 19; matmul: factor k_i k_o",
     ):
         lowered(MATMUL, schedule)
         with pytest.raises(irc.Error):
@@ -157,11 +210,13 @@ def test_a_strict_sum_keeps_its_order():
 
 
 def test_compile_applies_a_schedule_and_schedules_the_other_stages():
-    given = steps("pack matmul j 8; split matmul j 8; reorder matmul k j_i; vectorize matmul j_i")
+    given = steps(
+        "matmul: pack j 8; matmul: split j 8; matmul: reorder k j_i; matmul: vectorize j_i"
+    )
     kernel = irc.compile(MATMUL, schedule=irc.Schedule(given))
     a, b = np.ones((13, 19), "f"), np.arange(19 * 21, dtype="f").reshape(19, 21)
     np.testing.assert_array_equal(kernel(a, b), a @ b)
-    applied = kernel.report["schedule"]
-    assert applied[:4] == list(map(str, given))
-    assert {step.split()[1] for step in applied[4:]} >= {"square", "matmul.finish"}
-    assert "matmul" not in {step.split()[1] for step in applied[4:]}
+    applied = kernel.schedule.steps
+    own = [step for step in applied if step.stage == "matmul"]
+    assert own == given
+    assert {step.stage for step in applied} >= {"square", "matmul.finish"}

@@ -140,7 +140,7 @@ def _step(nest: Nest, shape: Extents, cpu: Cpu) -> tuple[float, int]:
         arithmetic / cpu.arithmetic_ports,
         loads / cpu.load_ports,
         (arithmetic + loads + 2) / cpu.issue_width,
-        cpu.fma_latency,
+        cpu.fma_latency * 1.25,  # With no slack, every late load stalls a chain.
     )
     return bound + _LOAD_DRAG * loads + 0.2, accumulators
 

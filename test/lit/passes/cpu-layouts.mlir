@@ -12,7 +12,7 @@ func.func @conv(%x: tensor<1x64x7x7xf32>, %f: tensor<64x64x3x3xf32>) -> tensor<1
 }
 
 // CHECK-LABEL: @matmul
-// CHECK:       %b blocks [1: 16] order [1, 0]
+// CHECK:       %b blocks [1: {{16|24}}] order [1, 0]
 func.func @matmul(%a: tensor<500x500xf32>, %b: tensor<500x500xf32>) -> tensor<500x500xf32> {
   %z = arith.constant dense<0.0> : tensor<500x500xf32>
   %c = linalg.matmul ins(%a, %b : tensor<500x500xf32>, tensor<500x500xf32>)

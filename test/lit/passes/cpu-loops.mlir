@@ -37,3 +37,28 @@ func.func @a_scheduled_stage_stays(%x: f32, %a: memref<1000000xf32>) {
   }
   return
 }
+
+// The nest is not perfect and its rows depend on each other, but each row is a vector.
+// CHECK-LABEL: @as_written
+// CHECK:       irc_affine.for %t = 0 to 100 {
+// CHECK-NEXT:    irc_affine.for %i = 1 to 499 parallel {
+// CHECK:           irc_affine.for %j_i = {{.*}} vector {
+// CHECK:         irc_affine.for %p = 1 to 499 {
+// CHECK:           irc_affine.for %q_i = {{.*}} vector {
+func.func @as_written(%a: memref<500x500xf64>, %b: memref<500x500xf64>) {
+  affine.for %t = 0 to 100 {
+    affine.for %i = 1 to 499 {
+      affine.for %j = 0 to 499 {
+        %x = affine.load %a[%i + 1, %j + 1] : memref<500x500xf64>
+        affine.store %x, %b[%i, %j] : memref<500x500xf64>
+      }
+    }
+    affine.for %p = 1 to 499 {
+      affine.for %q = 0 to 499 {
+        %x = affine.load %a[%p - 1, %q] : memref<500x500xf64>
+        affine.store %x, %a[%p, %q] : memref<500x500xf64>
+      }
+    }
+  }
+  return
+}

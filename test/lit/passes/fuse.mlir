@@ -71,3 +71,22 @@ func.func @not_when_work_would_repeat(%a: tensor<3xf32>) -> tensor<3x100xf32> {
   }
   return %p : tensor<3x100xf32>
 }
+
+// -----
+
+// Under the pad's guard, a bad index would read as zero where it must be an error.
+// CHECK-LABEL: @not_a_gather_under_a_guard
+// CHECK:       irc_tensor.compute "gather"
+// CHECK:       irc_tensor.compute "pad"
+func.func @not_a_gather_under_a_guard(%a: tensor<9xf32>, %at: tensor<4xindex>) -> tensor<6xf32> {
+  %g = irc_tensor.compute "gather" [%i: 4] -> tensor<4xf32> {
+    %0 = irc_tensor.read %at[%i] : tensor<4xindex>
+    %1 = irc_tensor.read %a[%0] : tensor<9xf32>
+    irc_tensor.yield %1 : f32
+  }
+  %p = irc_tensor.compute "pad" [%i: 6] -> tensor<6xf32> {
+    %0 = irc_tensor.read %g[%i - 1] else 7.0 : tensor<4xf32>
+    irc_tensor.yield %0 : f32
+  }
+  return %p : tensor<6xf32>
+}
