@@ -13,6 +13,8 @@ TOLERANCES = {"bfloat16": 4e-2, "float16": 5e-3, "float32": 2e-5, "float64": 1e-
 
 def compare(name: str, actual: Array, expected: Array) -> float:
     """Gives the relative error, or raises. Integers, NaNs and infinities must match exactly."""
+    if actual.shape != expected.shape:
+        raise Error(f"{name} has shape {actual.shape}, where the reference has {expected.shape}")
     tolerance = TOLERANCES.get(actual.dtype.name)
     if tolerance is None:
         _require_none(name, actual != expected, actual, expected)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy import inf, nan
 
+from irc.api.comparison import compare
 from irc.errors import Error
-from irc.tools.comparison import compare
 from irc.tools.timing import format_seconds
 
 
@@ -46,3 +46,8 @@ def test_a_mismatch_is_described(dtype, actual, expected, message):
 def test_times_have_three_digits_and_a_unit():
     times = [2.5e-7, 1.5e-6, 0.9999e-3, 0.01234, 1234.0]
     assert list(map(format_seconds, times)) == ["250 ns", "1.50 µs", "1.00 ms", "12.3 ms", "1234 s"]
+
+
+def test_shapes_must_agree_even_if_they_broadcast():
+    with pytest.raises(Error, match=r"out0 has shape \(1,\), where the reference has \(3,\)"):
+        compare("out0", np.ones(1), np.ones(3))
