@@ -44,6 +44,7 @@ MISTAKES = [
     (lambda: 1 if k else 0, "Python cannot branch"),
     (lambda: 0 < k < 3, "Python cannot branch"),
     (lambda: math.exp(a[0, 0]), "it is no Python number"),
+    (lambda: np.ones(4)[k], "to subscript an array, wrap it in constant"),
     (lambda: range(n), "it is no Python number"),
     (lambda: te.compute((4, 4), lambda i: 0), "a shape of rank 2 needs a function of 2 axes"),
     (lambda: te.compute(4, lambda i: None), "expected an expression or a number, got NoneType"),

@@ -73,3 +73,6 @@ class Operand:
         raise mistake("this value is computed when the kernel runs, so it is no Python number")
 
     __float__ = __index__
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise mistake("NumPy cannot use this value; to subscript an array, wrap it in constant")
