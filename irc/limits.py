@@ -9,6 +9,9 @@ MAX_RANK = 16
 MAX_BUFFER_BYTES = 1 << 36
 """Bytes in one tensor or buffer."""
 
+MAX_SYMBOL = 1 << 40
+"""The magnitude of a run-time size, or of a bound or an offset that is checked before its nest."""
+
 MAX_UNROLLED_OPS = 1 << 14
 """Ops that the unrolled loops of one nest expand to."""
 

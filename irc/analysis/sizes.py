@@ -15,12 +15,13 @@ from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from irc.analysis.loops import ancestors, owner_of
 from irc.dialects.affine import DimOp, ForOp, IfOp, TestOp
-from irc.dialects.elements import is_dynamic
+from irc.dialects.elements import ELEMENT_TYPES, dtype_of, is_dynamic
 from irc.dialects.indexed import AccessOp, IndexedOp, Lane
 from irc.dialects.sizes import Dimension
 from irc.dialects.sizes import sizes_of as sizes_of
 from irc.dialects.tensor import AxesOp
-from irc.index import Index
+from irc.index import Index, Interval
+from irc.limits import MAX_BUFFER_BYTES
 
 Fact = list[tuple[Index, ...]]
 """Alternatives, in one of which no expression is negative."""
@@ -37,6 +38,45 @@ def is_size(variable: object) -> bool:
     """Whether `variable` is the size of a dimension, and so is not negative."""
     is_dim = isinstance(variable, SSAValue) and isinstance(variable.owner, DimOp)
     return is_dim or isinstance(variable, Dimension)
+
+
+def symbol_range(symbol: object) -> Interval:
+    """The values that a symbol can have by its origin."""
+    if is_size(symbol):
+        return Interval(0, MAX_BUFFER_BYTES)
+    cast = symbol.owner if isinstance(symbol, SSAValue) else None
+    if isinstance(cast, arith.IndexCastOp) and cast.input.type in ELEMENT_TYPES:
+        half = 1 << (8 * dtype_of(cast.input.type).itemsize - 1)
+        return Interval(-half, half - 1)
+    return Interval()
+
+
+def describe(index: Index) -> str:
+    """An expression in the terms of the function's caller, such as `arg0.shape[1] - arg2`."""
+    return index.format(_name_of)
+
+
+def describe_condition(non_negative: Index) -> str:
+    larger = Index({atom: weight for atom, weight in non_negative.terms.items() if weight > 0})
+    if larger == non_negative - non_negative.constant:
+        return f"{describe(larger)} >= {-non_negative.constant}"
+    larger += max(non_negative.constant, 0) if larger.terms else non_negative.constant
+    return f"{describe(larger - non_negative)} <= {describe(larger)}"
+
+
+def _name_of(value: SSAValue | Dimension) -> str:
+    if isinstance(value, Dimension):
+        return f"{_name_of(value.source)}.shape[{value.number}]"
+    match owner := value.owner:
+        case DimOp():
+            return _name_of(Dimension(owner.source, owner.dimension))
+        case arith.IndexCastOp() if isinstance(owner.input, BlockArgument):
+            return _name_of(owner.input)
+    if isinstance(value, BlockArgument) and isinstance(owner_of(value), FuncOp):
+        return f"arg{value.index}"
+    if value.name_hint is None and isinstance(owner, Operation):
+        return f"the result of {owner.name}"
+    return f"%{value.name_hint}"
 
 
 def bounds_of(counter: SSAValue) -> tuple[Sequence[Index], Sequence[Index]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 from irc.backends.signature import Parameter, Signature
 from irc.dialects.elements import Array
 from irc.errors import Error
+from irc.limits import MAX_BUFFER_BYTES
 
 _OVERLAP_EFFORT: Any = 1 << 20
 """Candidates that NumPy may try when it looks for an element that two arrays share."""
@@ -23,9 +25,9 @@ def checked(
     """Wraps `run` as the function that users call.
 
     `run` gets one plain `ndarray` for each parameter (of rank 0 for a scalar), with exactly its
-    dtype and shape, C-contiguous and aligned. One that is `written` is writable and overlaps no
-    other, and `run` changes it in place. The others may be the user's own memory, and `run` must
-    leave them alone. It returns one array for each result.
+    dtype and its static sizes, C-contiguous and aligned. One that is `written` is writable and
+    overlaps no other, and `run` changes it in place. The others may be the user's own memory, and
+    `run` must leave them alone. It returns one array for each result.
 
     The wrapper returns None, the only result, or a tuple. A scalar result is a NumPy scalar, and
     a result that `run` left as a view of an argument is copied.
@@ -38,7 +40,7 @@ def checked(
             given = [_as_array(*pair) for pair in zip(parameters, values, strict=True)]
             _check_written(parameters, given)
             arrays = [_dense(*pair) for pair in zip(parameters, given, strict=True)]
-            outputs = zip(signature.results, run(list(arrays)), strict=True)
+            outputs = zip(signature.results, _explaining(run, parameters, arrays), strict=True)
             results = [_as_result(parameter, output, arrays) for parameter, output in outputs]
         except MemoryError:
             raise Error(f"not enough memory to call '{signature.name}'") from None
@@ -48,6 +50,29 @@ def checked(
         return tuple(results) if len(results) > 1 else results[0] if results else None
 
     return call
+
+
+def _explaining(
+    run: Callable[[list[Array]], Sequence[Array]],
+    parameters: Sequence[Parameter],
+    arrays: list[Array],
+) -> Sequence[Array]:
+    """Compiled messages are fixed text, so the sizes of the arguments they name are added here."""
+    try:
+        return run(list(arrays))
+    except Error as error:
+        first, *rest = error.diagnostics
+        named = set(re.findall(r"(?<![\w%])arg\d+\b", first.message))
+        facts = [
+            f"{parameter.name} is {array}"
+            if parameter.kind == "scalar"
+            else f"{parameter.name} has shape {array.shape}"
+            for parameter, array in zip(parameters, arrays, strict=True)
+            if parameter.name in named
+        ]
+        if not facts:
+            raise
+        raise Error(f"{first.message}; {', '.join(facts)}", first.position, rest) from None
 
 
 def _check_count(signature: Signature, count: int, keywords: list[str]) -> None:
@@ -66,7 +91,7 @@ def _check_count(signature: Signature, count: int, keywords: list[str]) -> None:
 def _describe(value: Parameter | Array) -> str:
     if isinstance(value, Parameter) and value.kind == "scalar":
         return f"a scalar of type {value.dtype.name}"
-    return f"an array of {value.dtype.name} with shape {value.shape}"
+    return f"an array of {value.dtype.name} with shape {str(value.shape).replace('None', '?')}"
 
 
 def _mismatch(parameter: Parameter, actual: str) -> Error:
@@ -87,9 +112,21 @@ def _as_array(parameter: Parameter, value: Any) -> Array:
     else:
         raise _mismatch(parameter, f"an object of type {type(value).__name__}")
     dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
-    if dtype != parameter.dtype or array.shape != parameter.shape:
+    if dtype != parameter.dtype or not _fits(array.shape, parameter.shape):
         raise _mismatch(parameter, _describe(array))
+    if (
+        parameter.is_dynamic
+        and math.prod(filter(None, array.shape)) * dtype.itemsize > MAX_BUFFER_BYTES
+    ):
+        limit = f"over the limit of {MAX_BUFFER_BYTES} bytes"
+        raise Error(f"{parameter.name}: {_describe(array)} is {limit}")
     return array
+
+
+def _fits(shape: tuple[int, ...], declared: tuple[int | None, ...]) -> bool:
+    if None not in declared or len(shape) != len(declared):
+        return shape == declared
+    return all(wanted in (None, size) for size, wanted in zip(shape, declared, strict=True))
 
 
 def _from_dlpack(parameter: Parameter, value: Any) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from xdsl.dialects.builtin import MemRefType, TensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, TensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
@@ -19,9 +19,14 @@ class Parameter:
     name: str
     kind: Literal["tensor", "memref", "scalar"]
     dtype: np.dtype[Any]
-    shape: tuple[int, ...]
+    shape: tuple[int | None, ...]
+    """None stands for a `?`."""
     written: bool = False
     """Whether the function changes this argument in place."""
+
+    @property
+    def is_dynamic(self) -> bool:
+        return None in self.shape
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,8 @@ def signature_of(function: FuncOp) -> Signature:
 
 
 def _parameter(name: str, type: Attribute, written: bool = False) -> Parameter:
+    shape = tuple(None if size == DYNAMIC_INDEX else size for size in shape_of(type))
     if isinstance(type, MemRefType):
-        return Parameter(name, "memref", dtype_of(type), shape_of(type), written)
+        return Parameter(name, "memref", dtype_of(type), shape, written)
     kind: Literal["tensor", "scalar"] = "tensor" if isinstance(type, TensorType) else "scalar"
-    return Parameter(name, kind, dtype_of(type), shape_of(type))
+    return Parameter(name, kind, dtype_of(type), shape)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, MemRefType, TensorType, i1
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, MemRefType, NoneAttr, TensorType, i1
 from xdsl.dialects.cf import AssertOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
@@ -26,7 +26,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
-from irc.dialects.building import Builder
+from irc.dialects.building import Builder, replace
 from irc.dialects.elements import INDEX, scalar_constant, shape_of
 from irc.dialects.indexed import AccessOp, IndexedOp, Subscript, require
 from irc.index import Index
@@ -179,14 +179,19 @@ def shape_like(builder: Builder, value: SSAValue) -> list[Size]:
     return [value_of(builder, size) if n == DYNAMIC_INDEX else n for n, size in pairs]
 
 
-def declare_sizes(value: SSAValue, builder: Builder) -> None:
-    """Makes one `dim` op for each `?` of an argument or of a foreign op's result, at `builder`."""
-    for dim, size in enumerate(shape_of(value.type)):
-        if size == DYNAMIC_INDEX:
-            old, new = _dim_ops(value, dim), builder.value(DimOp(value, dim))
-            new.name_hint = old[0].result.name_hint if old else "size"
-            for op in old:
-                op.result.replace_all_uses_with(new)
+def declare_sizes(function: FuncOp) -> None:
+    """Starts the function with one `dim` op for each `?` of its arguments."""
+    block = function.body.blocks[0]
+    for value in reversed(block.args):
+        is_strided = isinstance(value.type, MemRefType) and value.type.layout != NoneAttr()
+        for dim, size in reversed(list(enumerate(shape_of(value.type)))):
+            if size == DYNAMIC_INDEX and not is_strided:
+                old, builder = _dim_ops(value, dim), Builder.at_start(block, function.location)
+                name = old[0].result.name_hint if old else f"{value.name_hint or 'arg'}_dim{dim}"
+                new = builder.value(DimOp(value, dim))
+                new.name_hint = name and f"{name}_0"  # xDSL strips one numeric suffix.
+                for op in old:
+                    replace(op, [new])
 
 
 def _dim_ops(value: SSAValue, dim: int) -> list[DimOp]:

@@ -224,6 +224,9 @@ class ReduceOp(AxesOp):
         given = tuple(value.type for value in self.initial)
         require(types and given == types, "expected an initial value of each type")
         require(all(n >= 0 or n == DYNAMIC_INDEX for n in self.extents), "an extent is negative")
+        for size in self.size_operands:
+            block = size.owner if isinstance(size.owner, Block) else size.owner.parent
+            require(block is not self.parent, "a size must be defined outside the computation")
         require(len(self.combiners) in (0, len(types)), "expected a combiner for each result")
         for combiner, type in zip(self.combiners, types, strict=False):
             require(combiner_fits(combiner, type), f"'{combiner}' is not a combiner of {type}")

@@ -16,7 +16,7 @@ from irc.dialects.elements import (
     tensor_constant,
 )
 from irc.dialects.layout import LayoutOp
-from irc.dialects.tensor import ComputeOp, ReshapeOp
+from irc.dialects.tensor import ComputeOp, ReshapeOp, ShapingOp
 from irc.errors import Error
 from irc.transforms.editing import remove_dead_ops
 from irc.transforms.fusion import is_rearrangement
@@ -29,7 +29,8 @@ def fold_constants(scope: Operation) -> None:
     for op in [op for op in scope.walk() if isinstance(op, ComputeOp | LayoutOp | ReshapeOp)]:
         inputs = {value: constant_of(value) for value in captured_by(op)}
         known = {value: array for value, array in inputs.items() if array is not None}
-        if len(known) < len(inputs) or not _pays(op):
+        is_open = any(isinstance(each, ShapingOp) and each.size_operands for each in op.walk())
+        if len(known) < len(inputs) or is_open or not _pays(op):
             continue
         with suppress(Error):  # An assertion that fails is reported when the function runs.
             builder = Builder.before(op)

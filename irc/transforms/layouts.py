@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import UnitAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, UnitAttr
 from xdsl.dialects.cf import AssertOp
 from xdsl.ir import SSAValue
 
-from irc.analysis.bounds import is_static
+from irc.analysis.bounds import is_safe
 from irc.analysis.loops import tidy
 from irc.dialects.building import Builder, error_at, replace
 from irc.dialects.elements import element_of, scalar_attribute, shape_of
 from irc.dialects.functions import is_unordered
 from irc.dialects.layout import Layout, LayoutOp, PackOp, UnpackOp
 from irc.dialects.names import fresh_name, split_names
+from irc.dialects.sizes import join_shape, shape_like
 from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp, ReduceOp, YieldOp
 from irc.index import Index
 from irc.transforms.editing import body_of, copy_ops, fresh_stage
@@ -43,7 +44,7 @@ def block_axis(compute: ComputeOp, axis_name: str, size: int) -> ComputeOp:
     if ragged and owner is not compute:
         raise error_at(compute, f"{refusal}: it reduces, and {size} does not divide it")
     fallible = any(isinstance(op, AssertOp) for op in compute.walk())
-    if ragged and (fallible or not all(map(is_static, compute.reads))):
+    if ragged and (fallible or not all(map(is_safe, compute.reads))):
         raise error_at(compute, f"{refusal}: the lanes past its end could fail a check")
 
     along = [read for read in compute.reads if axis in read.variables]
@@ -62,9 +63,8 @@ def block_axis(compute: ComputeOp, axis_name: str, size: int) -> ComputeOp:
 
 def expand_layout(op: LayoutOp) -> None:
     """Replaces a pack or an unpack with the computation that it stands for."""
-    shape, element = shape_of(op.result.type), element_of(op.result.type)
-    builder = Builder.before(op)
-    axes = {f"d{dim}": extent for dim, extent in enumerate(shape)}
+    builder, element = Builder.before(op), element_of(op.result.type)
+    axes = {f"d{dim}": size for dim, size in enumerate(shape_like(builder, op.result))}
     compute = builder.insert(ComputeOp(op.stage.data, axes, [element]))
     point = [Index.of(axis) for axis in compute.axes]
     if isinstance(op, PackOp):
@@ -99,6 +99,9 @@ def _find_axis(compute: ComputeOp, name: str, size: int) -> tuple[AxesOp, SSAVal
     owners = [op for op in compute.walk() if isinstance(op, AxesOp)]
     for owner in owners:
         if name in owner.names:
+            if owner.extents[owner.names.index(name)] == DYNAMIC_INDEX:
+                reason = "its size is known only at run time"
+                raise error_at(compute, f"cannot cut axis '{name}' into blocks: {reason}")
             return owner, owner.axes[owner.names.index(name)]
     known = ", ".join(known for owner in owners for known in owner.names)
     raise error_at(compute, f"'{compute.stage.data}' has no axis '{name}'; it has {known}")
@@ -134,7 +137,8 @@ def _pack_reads(
 def _block_result(compute: ComputeOp, layout: Layout, outer: str, inner: str) -> ComputeOp:
     ((dim, _),) = layout.blocks
     names = [*compute.names[:dim], outer, *compute.names[dim + 1 :], inner]
-    axes = dict(zip(names, layout.packed_shape(compute.extents), strict=True))
+    shape = join_shape(layout.packed_shape(compute.extents), compute.size_operands)
+    axes = dict(zip(names, shape, strict=True))
     builder, stage = Builder.before(compute), compute.stage.data
     blocked = builder.insert(ComputeOp(stage, axes, [v.type for v in compute.yielded]))
     blocked.packed = UnitAttr()
@@ -150,7 +154,7 @@ def _block_result(compute: ComputeOp, layout: Layout, outer: str, inner: str) ->
 
 def _block_reduction(old: ReduceOp, dim: int, size: int, outer: str, inner: str) -> None:
     """The position in the block goes innermost, if the order of the reduction is free."""
-    axes = list(zip(old.names, old.extents, strict=True))
+    axes = list(zip(old.names, old.shape, strict=True))
     axes[dim] = (outer, old.extents[dim] // size)
     at = len(axes) if is_unordered(old) else dim + 1
     axes.insert(at, (inner, size))

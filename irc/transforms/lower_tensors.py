@@ -13,6 +13,7 @@ from irc.analysis.buffers import root_of
 from irc.dialects.affine import (
     AccumulateOp,
     AllocOp,
+    DimOp,
     FromTensorOp,
     LoadOp,
     StageOp,
@@ -21,9 +22,10 @@ from irc.dialects.affine import (
     ViewOp,
 )
 from irc.dialects.building import Builder, replace
-from irc.dialects.elements import ELEMENT_TYPES, element_of, shape_of
+from irc.dialects.elements import ELEMENT_TYPES, element_of
 from irc.dialects.functions import is_unordered
 from irc.dialects.layout import LayoutOp
+from irc.dialects.sizes import Dimension, declare_sizes, shape_like, sizes_of
 from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, ReshapeOp
 from irc.index import Index
 from irc.transforms.editing import body_of, build_nest, copy_ops, fresh_stage
@@ -33,6 +35,7 @@ from irc.transforms.simplify import simplify
 
 def lower_to_loops(function: FuncOp) -> None:
     """Gives every tensor a buffer of its own. The function keeps its signature."""
+    declare_sizes(function)
     for op in [op for op in function.walk() if isinstance(op, LayoutOp)]:
         expand_layout(op)
     for compute in [op for op in function.walk() if isinstance(op, ComputeOp)]:
@@ -43,7 +46,7 @@ def lower_to_loops(function: FuncOp) -> None:
         if isinstance(access, ReadOp):
             replace(access, [builder.value(LoadOp(source, access.indices, access.fallback))])
         else:
-            view = builder.value(ViewOp(source, shape_of(access.result.type)))
+            view = builder.value(ViewOp(source, access.shape))
             replace(access, [builder.value(ToTensorOp(view))])
     if (returned := function.get_return_op()) is not None:
         _own_results(returned, buffers)
@@ -64,7 +67,8 @@ class _Buffers:
             if isinstance(owner, Operation):
                 builder = Builder.after(owner)
             else:
-                builder = Builder.at_start(owner, user.location)
+                first = next(op for op in owner.ops if not isinstance(op, DimOp))
+                builder = Builder.before(first, user.location)
             self._known[tensor] = builder.value(FromTensorOp(tensor), tensor.name_hint)
         return self._known[tensor]
 
@@ -92,7 +96,7 @@ class _ComputeLowering:
         replace(compute, [self.builder.value(ToTensorOp(output)) for output in outputs])
 
     def _alloc(self, like: SSAValue, name: str) -> SSAValue:
-        return self.builder.value(AllocOp(like.type, self.compute.extents), name)
+        return self.builder.value(AllocOp(like.type, self.compute.shape), name)
 
     def _assertions(self) -> list[Operation]:
         return [op for op in body_of(self.compute) if isinstance(op, AssertOp)]
@@ -100,7 +104,7 @@ class _ComputeLowering:
     def _nest(self, name: str, *more: ReduceOp) -> tuple[Builder, dict[SSAValue, Index]]:
         """A stage with a loop for each axis. Gives its inside, and the variable for each axis."""
         owners = (self.compute, *more)
-        loops = [(n, [e]) for op in owners for n, e in zip(op.names, op.extents, strict=True)]
+        loops = [(n, [e]) for op in owners for n, e in zip(op.names, op.sizes, strict=True)]
         stage = self.builder.insert(StageOp(name))
         builder, variables = build_nest(self.builder.inside(stage), loops)
         return builder, dict(zip((a for op in owners for a in op.axes), variables, strict=True))
@@ -159,17 +163,18 @@ def _own_results(returned: Operation, buffers: _Buffers) -> None:
     for number, value in enumerate(returned.operands):
         is_tensor = isinstance(value.type, TensorType)
         shaped = is_tensor or isinstance(value.type, MemRefType)
-        shape, element, root = shape_of(value.type), element_of(value.type), root_of(value)
-        if not shaped or element not in ELEMENT_TYPES or min(shape, default=0) < 0:
+        sizes, element, root = sizes_of(value), element_of(value.type), root_of(value)
+        is_foreign = any(isinstance(size.variable, Dimension) for size in sizes)
+        if not shaped or element not in ELEMENT_TYPES or is_foreign:
             continue
         if isinstance(root.owner, AllocOp) and root not in owned:
             owned.add(root)
             continue
         source = buffers.of(value, returned) if is_tensor else value
         builder = Builder.before(returned)
-        copy = builder.value(AllocOp(element, shape), "result")
+        copy = builder.value(AllocOp(element, shape_like(builder, value)), "result")
         stage = builder.insert(StageOp(fresh_stage("copy", returned)))
-        loops = [(f"d{dim}", [extent]) for dim, extent in enumerate(shape)]
+        loops = [(f"d{dim}", [size]) for dim, size in enumerate(sizes)]
         inside, point = build_nest(builder.inside(stage), loops)
         inside.insert(StoreOp(inside.value(LoadOp(source, point)), copy, point))
         returned.operands[number] = builder.value(ToTensorOp(copy)) if is_tensor else copy

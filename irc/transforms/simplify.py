@@ -8,6 +8,7 @@ from xdsl.ir import Operation
 
 from irc.analysis.bounds import overrun, ranges_in
 from irc.analysis.loops import largest, most_trips, smallest
+from irc.analysis.sizes import is_asserted
 from irc.dialects.affine import ForOp, FromTensorOp, IfOp, IndexOp, TestOp, ToTensorOp
 from irc.dialects.building import Builder, erase, replace
 from irc.dialects.elements import constant_of, scalar_constant
@@ -69,6 +70,8 @@ def _simplify_indices(op: IndexedOp) -> None:
 def _simplify_test(op: TestOp) -> None:
     intervals = {index: index.interval(ranges_in(op)) for index in op.indices}
     undecided = [index for index, interval in intervals.items() if interval.low < 0]
+    if undecided and is_asserted(op):
+        return  # Analyses read it as a fact, in the form that it has.
     if undecided and all(interval.high >= 0 for interval in intervals.values()):
         op.set_indices(undecided)
     else:

@@ -23,7 +23,7 @@ def widen_accumulators(old: ReduceOp) -> None:
         return
     builder = Builder.before(old)
     initial = [_wide(v, builder) if n else v for v, n in zip(old.initial, narrow, strict=True)]
-    axes = dict(zip(old.names, old.extents, strict=True))
+    axes = dict(zip(old.names, old.shape, strict=True))
     new = builder.insert(ReduceOp(axes, initial, old.combiners))
     inside = builder.inside(new)
     terms = copy_ops(body_of(old), old.yielded, inside, dict(zip(old.axes, new.axes, strict=True)))

@@ -18,6 +18,17 @@ Scalars are passed by address too, and an i1 is a byte that is zero or not. Argu
 row-major and aligned to their element. Results, constants and the workspace are aligned to
 `ALIGNMENT`. Memory that is written overlaps nothing else. It returns 0, or `n` for the failure
 `failures[n - 1]`.
+
+In a dynamic program, an argument with a `?` and every result but a scalar are passed as the address
+of a descriptor.
+"""
+
+DESCRIPTOR_HEADER = 2
+"""A descriptor is an array of i64: an address, the bytes of the block there, and then the sizes.
+
+That of a result or a temporary starts as zeros, or as an earlier call left it. The program replaces
+the block through `free` and `aligned_alloc` if it does not fit, and the caller frees the last one,
+whether the call failed or not. Only a result's has its sizes filled in.
 """
 
 PARALLEL_SYMBOL = "irc_parallel_for"
@@ -40,3 +51,8 @@ class Program:
     worker_bytes: int
     """A call's workspace has `shared_bytes + threads * worker_bytes` bytes, of any content."""
     failures: tuple[Diagnostic, ...]
+    is_dynamic: bool = False
+    """Whether some tensor or buffer has a `?`."""
+    shared_descriptors: tuple[int, ...] = ()
+    worker_descriptors: tuple[int, ...] = ()
+    """Where temporaries have their descriptors, in the shared bytes and in each worker's."""

@@ -60,10 +60,14 @@ def box_sizes(
     return sizes
 
 
-def boxes_of(op: AxesOp, sizes: Mapping[SSAValue, int]) -> Iterator[Box]:
+def extents_of(op: AxesOp, values: Mapping[SSAValue, Any]) -> tuple[int, ...]:
+    return tuple(size if isinstance(size, int) else int(values[size]) for size in op.shape)
+
+
+def boxes_of(op: AxesOp, values: Values, sizes: Mapping[SSAValue, int]) -> Iterator[Box]:
     pieces = [
         [range(extent)[start : start + sizes[axis]] for start in range(0, extent, sizes[axis])]
-        for axis, extent in zip(op.axes, op.extents, strict=True)
+        for axis, extent in zip(op.axes, extents_of(op, values), strict=True)
     ]
     return (dict(zip(op.axes, ranges, strict=True)) for ranges in product(*pieces))
 

@@ -42,7 +42,7 @@ class Reduction(ABC):
     def run(self, values: Values, outer: Box, sizes: Mapping[SSAValue, int]) -> None:
         """Adds the results over `outer` to `values`."""
         totals = [values[initial] for initial in self.op.initial]
-        for inner in boxes.boxes_of(self.op, sizes):
+        for inner in boxes.boxes_of(self.op, values, sizes):
             box = {**inner, **outer}
             totals = self.step(totals, values | boxes.coordinates(box), box)
         for result, total in zip(self.op.results, totals, strict=True):

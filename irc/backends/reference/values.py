@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial, reduce, singledispatch
+from math import prod
 from typing import Any
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import MemRefType, StringAttr, TensorType, VectorType
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, StringAttr, TensorType, VectorType
+from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import root_of
+from irc.analysis.sizes import is_asserted
+from irc.backends import failures
 from irc.backends.reference import accesses
 from irc.backends.reference.scalars import Function, combine_along_first_axis, scalar_function
 from irc.dialects import affine, layout, tensor, vector
 from irc.dialects.building import error_at
 from irc.dialects.elements import Array, array_of, dtype_of, element_of, shape_of
-from irc.dialects.indexed import IndexedOp
+from irc.dialects.indexed import IndexedOp, Slot
 from irc.dialects.scalars import SCALAR_OPS, predicate_of
+from irc.index import Index
+from irc.limits import MAX_BUFFER_BYTES
 
 
 @singledispatch
@@ -62,10 +67,17 @@ def _index(op: affine.IndexOp | vector.IndexOp) -> Function:
 
 @function_of.register
 def _test(op: affine.TestOp | vector.TestOp) -> Function:
+    if not op.lanes and is_asserted(op) and not isinstance(op.parent_op(), tensor.AxesOp):
+        return partial(_holds_exactly, op.expressions.data)
     expressions = accesses.expressions_of(op)
     return _over_lanes(
         op, lambda *values: reduce(np.logical_and, (e(values) >= 0 for e in expressions), np.True_)
     )
+
+
+def _holds_exactly(conditions: Sequence[Index], *values: Any) -> np.bool_:
+    integers = {Slot(position): int(value) for position, value in enumerate(values)}
+    return np.bool_(all(condition.evaluate(integers) >= 0 for condition in conditions))
 
 
 # Reads and writes
@@ -81,11 +93,11 @@ def _read(op: tensor.ReadOp | affine.LoadLike) -> Function:
 
 def scalar_load(op: affine.LoadOp | tensor.ReadOp) -> Function:
     """A quicker `function_of(op)` for scalar subscripts."""
-    expressions, shape = accesses.expressions_of(op), shape_of(op.source.type)
+    expressions = accesses.expressions_of(op)
 
     def load(source: Array, *values: Any) -> Any:
         subscripts = tuple([expression(values) for expression in expressions])
-        if accesses.is_inside(subscripts, shape):
+        if accesses.is_inside(subscripts, source.shape):
             return source[subscripts]
         return accesses.gather(op, source, subscripts)
 
@@ -100,14 +112,14 @@ def _require_writable(op: affine.WriteLike) -> None:
 @function_of.register
 def _store(op: affine.StoreOp | affine.AccumulateOp) -> Function:
     _require_writable(op)
-    expressions, shape = accesses.expressions_of(op), shape_of(op.source.type)
+    expressions = accesses.expressions_of(op)
     combine = None
     if isinstance(op, affine.AccumulateOp):
         combine = scalar_function(f"arith.{op.combiner.data}", op.value.type)
 
     def store(value: Any, buffer: Array, *values: Any) -> None:
         subscripts = tuple([expression(values) for expression in expressions])
-        if not accesses.is_inside(subscripts, shape):
+        if not accesses.is_inside(subscripts, buffer.shape):
             raise accesses.out_of_bounds(op, subscripts)
         buffer[subscripts] = value if combine is None else combine(buffer[subscripts], value)
 
@@ -126,17 +138,47 @@ def _vector_store(op: vector.StoreOp) -> Function:
 # Whole tensors and buffers
 
 
+def new_array(op: Operation, value: SSAValue, shape: Sequence[int]) -> Array:
+    """Zeros for `value`, a result of `op`."""
+    if not _is_allowed(shape, value):
+        raise error_at(op, failures.bad_size(value))
+    return np.zeros(shape, dtype_of(value.type))
+
+
+def _is_allowed(shape: Sequence[int], value: SSAValue) -> bool:
+    size = prod(filter(None, shape)) * dtype_of(value.type).itemsize
+    return min(shape, default=0) >= 0 and size <= MAX_BUFFER_BYTES
+
+
+def _shape(op: tensor.ShapingOp, sizes: Sequence[Any]) -> list[int]:
+    rest = map(int, sizes)
+    return [next(rest) if extent == DYNAMIC_INDEX else extent for extent in op.extents]
+
+
+@function_of.register
+def _dim(op: affine.DimOp) -> Function:
+    return lambda source: np.int64(source.shape[op.dimension])
+
+
 @function_of.register
 def _alloc(op: affine.AllocOp) -> Function:
-    return partial(np.zeros, shape_of(op.result.type), dtype_of(op.result.type))
+    return lambda *sizes: new_array(op, op.result, _shape(op, sizes))
 
 
 @function_of.register
-def _reshape(
-    op: tensor.ReshapeOp | affine.ViewOp | affine.FromTensorOp | affine.ToTensorOp,
-) -> Function:
-    shape = shape_of(op.result.type)
-    return lambda source: source.reshape(shape)
+def _boundary(op: affine.FromTensorOp | affine.ToTensorOp) -> Function:
+    return lambda source: source
+
+
+@function_of.register
+def _reshape(op: tensor.ReshapeOp | affine.ViewOp) -> Function:
+    def reshape(source: Array, *sizes: Any) -> Array:
+        shape = _shape(op, sizes)
+        if not _is_allowed(shape, op.result) or prod(shape) != source.size:
+            raise error_at(op, failures.bad_view(op.source, op.result))
+        return source.reshape(shape)
+
+    return reshape
 
 
 def _cuts(blocked: layout.Layout, plain: Sequence[int]) -> tuple[list[int], list[int], list[int]]:
@@ -151,10 +193,9 @@ def _cuts(blocked: layout.Layout, plain: Sequence[int]) -> tuple[list[int], list
 
 @function_of.register
 def _pack(op: layout.PackOp) -> Function:
-    plain, packed = shape_of(op.source.type), shape_of(op.result.type)
-    padded, cut, order = _cuts(op.layout, plain)
-
     def pack(source: Array) -> Array:
+        plain, packed = source.shape, op.layout.packed_shape(source.shape)
+        padded, cut, order = _cuts(op.layout, plain)
         if list(plain) != padded:
             filled = np.zeros(padded, source.dtype)
             filled[tuple(map(slice, plain))] = source
@@ -166,10 +207,16 @@ def _pack(op: layout.PackOp) -> Function:
 
 @function_of.register
 def _unpack(op: layout.UnpackOp) -> Function:
-    plain = shape_of(op.result.type)
-    padded, cut, order = _cuts(op.layout, plain)
-    shape, back, kept = [cut[dim] for dim in order], np.argsort(order), (*map(slice, plain), ...)
-    return lambda source: source.reshape(shape).transpose(back).reshape(padded)[kept]
+    def unpack(source: Array) -> Array:
+        plain = [
+            source.shape[op.source_dimension(dim)] if size == DYNAMIC_INDEX else size
+            for dim, size in enumerate(shape_of(op.result.type))
+        ]
+        padded, cut, order = _cuts(op.layout, plain)
+        whole = source.reshape([cut[dim] for dim in order]).transpose(np.argsort(order))
+        return whole.reshape(padded)[(*map(slice, plain), ...)]
+
+    return unpack
 
 
 # Vectors

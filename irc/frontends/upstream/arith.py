@@ -14,7 +14,9 @@ from irc.dialects.elements import INDEX, element_of, scalar_constant
 from irc.dialects.scalars import SCALAR_OPS, scalar_op
 from irc.frontends.upstream.computes import element_at, tabulate
 from irc.frontends.upstream.names import stage_for_op
+from irc.frontends.upstream.requirements import common_shape
 from irc.frontends.upstream.rules import Rule, require_scalars, require_types
+from irc.frontends.upstream.views import sizes_of
 from irc.index import Index
 
 Formula = Callable[..., SSAValue]
@@ -38,7 +40,9 @@ def _elementwise(op: Operation, builder: Builder) -> list[SSAValue]:
         scalar.attributes.update(op.attributes)
         return inside.value(scalar)
 
-    return [tabulate(builder, stage_for_op(op), type, element)]
+    tensors = [value for value in op.operands if isinstance(value.type, TensorType)]
+    sizes = common_shape(op, map(sizes_of, tensors))
+    return [tabulate(builder, stage_for_op(op), type, sizes, element)]
 
 
 def _spelled_out(formula: Formula, op: Operation, builder: Builder) -> list[SSAValue]:

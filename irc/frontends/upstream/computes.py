@@ -19,9 +19,11 @@ from irc.dialects.elements import (
 )
 from irc.dialects.indexed import Scalar
 from irc.dialects.scalars import SCALAR_OPS, scalar_op
+from irc.dialects.sizes import build_shape
 from irc.dialects.tensor import ComputeOp, ReadOp, ReshapeOp, YieldOp
 from irc.frontends.upstream.names import axis_names
 from irc.frontends.upstream.rules import producer_of, property_of
+from irc.frontends.upstream.views import sizes_of, uncast
 from irc.index import Index
 
 Element = Callable[[Builder, list[Index]], SSAValue]
@@ -44,10 +46,11 @@ def fits_a_compute(body: Block) -> bool:
     )
 
 
-def tabulate(builder: Builder, stage: str, type: Attribute, element: Element) -> SSAValue:
-    """The tensor of `type` that has `element` at each position."""
-    shape = shape_of(type)
-    axes = dict(zip(axis_names(len(shape)), shape, strict=True))
+def tabulate(
+    builder: Builder, stage: str, type: Attribute, sizes: Sequence[Index], element: Element
+) -> SSAValue:
+    """The tensor with the elements of `type` that has `element` at each position."""
+    axes = dict(zip(axis_names(len(sizes)), build_shape(builder, sizes), strict=True))
     compute = builder.insert(ComputeOp(stage, axes, [element_of(type)]))
     inside = builder.inside(compute)
     inside.insert(YieldOp([element(inside, [Index.of(axis) for axis in compute.axes])]))
@@ -65,8 +68,10 @@ def scalar_of(value: SSAValue) -> Scalar | None:
     return None if constant is None else property_of(constant, "value")
 
 
-def read(builder: Builder, tensor: SSAValue, indices: Iterable[Index]) -> SSAValue:
-    return builder.value(ReadOp(tensor, indices))
+def read(
+    builder: Builder, tensor: SSAValue, indices: Iterable[Index], fallback: Scalar | None = None
+) -> SSAValue:
+    return builder.value(ReadOp(uncast(tensor), indices, fallback))
 
 
 def element_at(builder: Builder, tensor: SSAValue, indices: Iterable[Index]) -> SSAValue:
@@ -106,9 +111,9 @@ def read_or(
 ) -> SSAValue:
     """An element of `tensor`, or `otherwise` outside it."""
     if (constant := scalar_of(otherwise)) is not None:
-        return builder.value(ReadOp(tensor, indices, constant))
-    inside = builder.value(ReadOp(tensor, indices, zero_of(tensor.type)))
-    ends = [size - 1 - index for index, size in zip(indices, shape_of(tensor.type), strict=True)]
+        return read(builder, tensor, indices, constant)
+    inside = read(builder, tensor, indices, zero_of(tensor.type))
+    ends = [size - 1 - index for index, size in zip(indices, sizes_of(tensor), strict=True)]
     return choose(builder, [*indices, *ends], inside, otherwise)
 
 

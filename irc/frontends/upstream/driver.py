@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, TensorType, UnrankedTensorType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 from xdsl.traits import Pure
 
-from irc.dialects.affine import AllocOp, ToTensorOp
+from irc.dialects.affine import AllocOp, DimOp, TestOp, ToTensorOp
 from irc.dialects.building import Builder, erase
-from irc.dialects.elements import ELEMENT_TYPES
+from irc.dialects.elements import ELEMENT_TYPES, is_dynamic
 from irc.dialects.functions import functions_in
+from irc.dialects.indexed import AccessOp, IndexedOp
 from irc.dialects.scalars import SCALAR_OPS
+from irc.dialects.sizes import Dimension, canonical, declare_sizes, is_precondition, value_of
 from irc.dialects.tensor import ComputeOp
 from irc.frontends.upstream import affine, arith, func, linalg, memref, names, scf, tensor
 from irc.frontends.upstream.rules import Rule, Unsupported, name_of
@@ -42,10 +44,13 @@ def import_with_reasons(module: Operation) -> dict[Operation, str]:
         func.inline_calls(scope)
     reasons: dict[Operation, str] = {}
     for function in functions_in(module):
+        declare_sizes(function)
         for block in function.body.blocks:
             _import_block(block, reasons)
+        _use_canonical_sizes(function)
         _remove_dead_ops(function, unused)
         names.wrap_nests(function)
+        _check_before_nests(function)
         names.make_names_unique(function, written)
     return reasons
 
@@ -75,7 +80,7 @@ def _import_block(block: Block, reasons: dict[Operation, str]) -> None:
         previous = op.prev_op
         if (rule := rule_for(op)) is not None:
             try:
-                values = rule(op, Builder.before(op))
+                values = _apply(rule, op)
             except Unsupported as refusal:
                 reasons[op] = str(refusal)
                 while (built := op.prev_op) is not None and built is not previous:
@@ -91,6 +96,39 @@ def _import_block(block: Block, reasons: dict[Operation, str]) -> None:
         op = op.next_op
 
 
+def _apply(rule: Rule, op: Operation) -> list[SSAValue | None]:
+    """A rule makes static every size that it can, so a tensor may need its old type back."""
+    builder = Builder.before(op)
+    return [
+        tensor.retyped(op, builder, value, type)
+        if value is not None and isinstance(type, TensorType | UnrankedTensorType)
+        else value
+        for value, type in zip(rule(op, builder), op.result_types, strict=True)
+    ]
+
+
+def _use_canonical_sizes(function: FuncOp) -> None:
+    """Replaces each `dim` by what stands for it, except where the two are asserted equal."""
+    for op in [op for op in function.walk() if isinstance(op, DimOp)]:
+        size = canonical(op.result)
+        if size.variable is op.result or isinstance(size.variable, Dimension):
+            continue
+        for user in dict.fromkeys(use.operation for use in op.result.uses):
+            if isinstance(user, IndexedOp):
+                if not (isinstance(user, TestOp) and is_precondition(user)):
+                    user.substitute({op.result: size})
+            else:
+                value = value_of(Builder.before(user), size)
+                user.operands = [value if old is op.result else old for old in user.operands]
+
+
+def _check_before_nests(function: FuncOp) -> None:
+    if accesses := [op for op in function.walk() if isinstance(op, AccessOp)]:
+        from irc.frontends.upstream.checks import hoist_checks  # Loads isl.
+
+        hoist_checks(accesses)
+
+
 def _replace(op: Operation, values: Sequence[SSAValue | None]) -> None:
     for result, value in zip(op.results, values, strict=True):
         if value is not None:
@@ -103,6 +141,8 @@ def _is_unused(op: Operation) -> bool:
 
 
 def _is_removable(op: Operation) -> bool:
+    if isinstance(op, DimOp):
+        return not isinstance(op.source, BlockArgument) or not is_dynamic(op.source.type)
     if isinstance(op, ComputeOp):
         return all(nested.name != "cf.assert" for nested in op.walk())
     if op.name in VIEWS or op.name == "arith.constant" or isinstance(op, AllocOp | ToTensorOp):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, reduce
 
-from xdsl.dialects.builtin import IntegerAttr
+from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -17,10 +17,13 @@ from xdsl.ir.affine import (
     AffineSymExpr,
 )
 
-from irc.dialects.affine import IndexOp
+from irc.analysis.sizes import is_size
+from irc.dialects.affine import DimOp, IndexOp
 from irc.dialects.building import Builder
-from irc.dialects.elements import INDEX, scalar_constant
+from irc.dialects.elements import INDEX
 from irc.dialects.scalars import scalar_op
+from irc.dialects.sizes import canonical
+from irc.dialects.sizes import value_of as value_of
 from irc.frontends.upstream.rules import producer_of, property_of
 from irc.index import Index
 
@@ -38,6 +41,10 @@ _AFFINE: dict[str, Callable[[Index, Index], Index | None]] = {
     ),
     "arith.floordivsi": lambda a, b: a // b.constant if _is_divisor(b) else None,
     "arith.ceildivsi": lambda a, b: a.ceildiv(b.constant) if _is_divisor(b) else None,
+    **dict.fromkeys(
+        ("arith.divsi", "arith.divui"),
+        lambda a, b: a // b.constant if _is_divisor(b) and _is_sum_of_sizes(a) else None,
+    ),
 }
 """What each op on indices gives, or None where that is not affine."""
 
@@ -51,6 +58,21 @@ _OP_FOR_KIND = {
 
 def _is_divisor(index: Index) -> bool:
     return index.is_constant and index.constant > 0
+
+
+def _is_sum_of_sizes(index: Index) -> bool:
+    return index.constant >= 0 and all(is_size(atom) and w > 0 for atom, w in index.terms.items())
+
+
+def _before_round_trip(value: SSAValue) -> SSAValue | None:
+    """The index that `value` was before a cast to i64 and back."""
+    back = producer_of(value, "arith.index_cast")
+    there = back and producer_of(back.operands[0], "arith.index_cast")
+    return (
+        there.operands[0]
+        if there and value.type == INDEX and there.result_types == (i64,)
+        else None
+    )
 
 
 def integer_of(value: SSAValue) -> int | None:
@@ -68,8 +90,12 @@ def index_of(value: SSAValue | int) -> Index:
         op, found = value.owner, None
         if (integer := integer_of(value)) is not None:
             return Index.of(integer)
+        if isinstance(op, DimOp):
+            return canonical(value)
         if depth and isinstance(op, IndexOp):
             found = op.indices[0]
+        elif depth and (original := _before_round_trip(value)) is not None:
+            found = look(original, depth - 1)
         elif depth and isinstance(op, Operation) and op.name in _AFFINE:
             found = _AFFINE[op.name](*(look(operand, depth - 1) for operand in op.operands))
         return found if found is not None and _is_small(found) else Index.of(value)
@@ -98,14 +124,6 @@ def bounds_from(value: SSAValue, extremum: str) -> list[Index]:
         else:
             leaves.append(index_of(value))
     return leaves
-
-
-def value_of(builder: Builder, index: Index) -> SSAValue:
-    if isinstance(index.variable, SSAValue):
-        return index.variable
-    return builder.value(
-        scalar_constant(index.constant, INDEX) if index.is_constant else IndexOp(index)
-    )
 
 
 def combine(builder: Builder, name: str, a: Index, b: Index) -> Index:

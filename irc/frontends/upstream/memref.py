@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, UnitAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from irc.dialects.affine import AllocOp, FromTensorOp, ViewOp
 from irc.dialects.building import Builder
-from irc.dialects.elements import element_of, shape_of
+from irc.dialects.elements import element_of
 from irc.frontends.upstream import loops, views
 from irc.frontends.upstream.func import symbols_around
 from irc.frontends.upstream.indices import index_of, indices_from, value_of
+from irc.frontends.upstream.requirements import common_shape
 from irc.frontends.upstream.rules import (
     Rule,
     Unsupported,
@@ -22,6 +23,7 @@ from irc.frontends.upstream.rules import (
     require_types,
     type_problem,
 )
+from irc.frontends.upstream.shapes import regrouped_sizes, shape_for
 
 _WHOLE_VIEW = "a view compiles only as part of the loads and stores that go through it"
 
@@ -37,7 +39,8 @@ def _in_place_of(op: Operation, buffer: SSAValue) -> list[SSAValue]:
 def _alloc(op: Operation, builder: Builder) -> list[SSAValue]:
     require_types(op.result_types)
     (type,) = op.result_types
-    return _in_place_of(op, builder.value(AllocOp(element_of(type), shape_of(type))))
+    shape = shape_for(op, builder, type, views.declared_sizes(op, op.operands))
+    return _in_place_of(op, builder.value(AllocOp(element_of(type), shape)))
 
 
 def _load(op: Operation, builder: Builder) -> list[SSAValue]:
@@ -58,6 +61,7 @@ def copy(builder: Builder, source: SSAValue, target: SSAValue) -> None:
 
 
 def _copy(op: Operation, builder: Builder) -> list[SSAValue]:
+    common_shape(op, map(views.sizes_of, op.operands))
     copy(builder, *op.operands)
     return []
 
@@ -71,18 +75,25 @@ def dim(op: Operation, builder: Builder) -> list[SSAValue]:
 
 
 def _cast(op: Operation, builder: Builder) -> Sequence[SSAValue]:
-    source = views.uncast(op.results[0])
-    if source.type != op.results[0].type:
-        raise Unsupported(_WHOLE_VIEW)
-    return [source]
+    source, (type,) = views.uncast(op.results[0]), op.result_types
+    if source.type == type:
+        return [source]
+    _require_whole(source, type)
+    shape = shape_for(op, builder, type, views.sizes_of(source))
+    return _in_place_of(op, builder.value(ViewOp(source, shape)))
 
 
 def _reshape(op: Operation, builder: Builder) -> list[SSAValue]:
     source, (type,) = views.uncast(op.operands[0]), op.result_types
+    _require_whole(source, type)
+    shape = shape_for(op, builder, type, regrouped_sizes(op, builder))
+    return _in_place_of(op, builder.value(ViewOp(source, shape)))
+
+
+def _require_whole(source: SSAValue, type: Attribute) -> None:
     is_view = isinstance(source.owner, Operation) and source.owner.name in views.VIEWS
     if is_view or type_problem(source.type) or type_problem(type):
         raise Unsupported(_WHOLE_VIEW)
-    return _in_place_of(op, builder.value(ViewOp(source, shape_of(type))))
 
 
 def _get_global(op: Operation, builder: Builder) -> list[SSAValue]:

@@ -20,7 +20,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from irc.dialects.building import Builder
-from irc.dialects.elements import ELEMENT_TYPES, element_of, shape_of
+from irc.dialects.elements import ELEMENT_TYPES, element_of
 
 Rule = Callable[[Operation, Builder], Sequence[SSAValue | None]]
 """Builds an op's replacement in front of it, and gives the values that replace its results.
@@ -91,8 +91,6 @@ def type_problem(type: Attribute) -> str | None:
         return f"{type} has no rank"
     if element_of(type) not in ELEMENT_TYPES:
         return f"the type {element_of(type)} is not supported"
-    if any(size < 0 for size in shape_of(type)):
-        return f"{type} has a dynamic size"
     if isinstance(type, MemRefType) and not isinstance(type.layout, NoneAttr):
         return f"{type} does not have the identity layout"
     if isinstance(type, TensorType) and not isinstance(type.encoding, NoneAttr):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, TensorType
+from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.ir import Block, Operation, SSAValue
 
 from irc.dialects.affine import AllocOp, ToTensorOp
@@ -13,6 +13,7 @@ from irc.dialects.building import Builder
 from irc.dialects.elements import element_of, scalar_constant, shape_of
 from irc.dialects.names import fresh_name
 from irc.dialects.scalars import COMBINERS, scalar_op
+from irc.dialects.sizes import Size, build_shape, canonical
 from irc.dialects.tensor import ComputeOp, ReduceOp, YieldOp
 from irc.dialects.upstream.linalg import Structure, structure_of
 from irc.frontends.upstream import loops, views
@@ -20,7 +21,8 @@ from irc.frontends.upstream.computes import element_at, fits_a_compute, read, sl
 from irc.frontends.upstream.indices import value_of
 from irc.frontends.upstream.memref import copy
 from irc.frontends.upstream.names import stage_for_structured
-from irc.frontends.upstream.rules import Unsupported, property_of, require_types, yielded_by
+from irc.frontends.upstream.requirements import common_size
+from irc.frontends.upstream.rules import property_of, require_types, yielded_by
 from irc.frontends.upstream.tensor import as_buffer
 from irc.index import Index
 
@@ -42,15 +44,27 @@ class _Update:
 def import_structured(op: Operation, builder: Builder) -> Sequence[SSAValue | None]:
     structure, body = structure_of(op), op.regions[0].block
     require_types(body.arg_types)
+    require_types(op.operand_types if op.results else ())
+    sizes = _axis_sizes(op, structure)
     if not op.results:
-        _as_loops(op, structure, builder, structure.inputs + structure.outputs)
+        _as_loops(op, structure, sizes, builder, structure.inputs + structure.outputs)
         return []
-    require_types(op.operand_types)
     orders = [_order_of(structure, number) for number in range(len(op.results))]
     axes = {None if order is None else frozenset(order) - {None} for order in orders}
     if fits_a_compute(body) and len(axes) == 1 and None not in axes:
-        return _ComputeBuilder(op, structure, [order or [] for order in orders]).build(builder)
-    return _through_buffers(op, structure, builder)
+        return _ComputeBuilder(op, structure, sizes, [o or [] for o in orders]).build(builder)
+    return _through_buffers(op, structure, sizes, builder)
+
+
+def _axis_sizes(op: Operation, structure: Structure) -> Point:
+    """Requires the dimensions that an axis runs along to agree."""
+    found: dict[str, list[Index]] = {axis: [] for axis in structure.axes}
+    for operand, indices in zip(structure.inputs + structure.outputs, structure.maps, strict=True):
+        for index, size in zip(indices, views.sizes_of(operand) if indices else (), strict=True):
+            if index.variable is not None:
+                found[index.variable].append(size)
+    agreed = {axis: common_size(op, sizes) for axis, sizes in found.items()}
+    return {axis: canonical(size) for axis, size in agreed.items()}
 
 
 def _order_of(structure: Structure, output: int) -> list[str | None] | None:
@@ -85,14 +99,14 @@ class _ComputeBuilder:
     """Makes the compute of an op on tensors. An axis that the outputs lack is a reducing one."""
 
     def __init__(
-        self, op: Operation, structure: Structure, orders: Sequence[list[str | None]]
+        self, op: Operation, structure: Structure, sizes: Point, orders: Sequence[list[str | None]]
     ) -> None:
         self.op, self.structure, self.orders = op, structure, orders
         self.body: Block = op.regions[0].block
         self.outs = self.body.args[len(structure.inputs) :]
         self.yielded = yielded_by(op)
-        extents = dict(zip(structure.axes, structure.extents, strict=True))
-        self.reducing = {axis: size for axis, size in extents.items() if axis not in orders[0]}
+        self.sizes = sizes
+        self.reducing = [axis for axis in structure.axes if axis not in orders[0]]
         self.kept = self._needed_outputs()
 
     def _needed_outputs(self) -> list[int]:
@@ -107,9 +121,12 @@ class _ComputeBuilder:
             kept = needed
 
     def build(self, builder: Builder) -> list[SSAValue | None]:
-        order, axes = self.orders[self.kept[0]], dict[str, int]()
-        for axis, size in zip(order, shape_of(self.op.result_types[self.kept[0]]), strict=True):
-            axes[axis or fresh_name("u", [*self.structure.axes, *axes])] = size
+        shape = dict(zip(self.sizes, build_shape(builder, self.sizes.values()), strict=True))
+        order, axes = self.orders[self.kept[0]], dict[str, Size]()
+        for axis in order:
+            axes[axis or fresh_name("u", [*self.structure.axes, *axes])] = (
+                shape[axis] if axis else 1
+            )
         updates = self._updates() if self.reducing else None
         combiners = [update.combiner for update in updates or ()]
         stage = stage_for_structured(self.op, combiners if self.reducing else None)
@@ -118,7 +135,8 @@ class _ComputeBuilder:
         inside = builder.inside(compute)
         point = {name: Index.of(axis) for name, axis in zip(axes, compute.axes, strict=True)}
         if self.reducing:
-            inside.insert(YieldOp(self._reduce(inside, point, updates)))
+            reducing = {axis: shape[axis] for axis in self.reducing}
+            inside.insert(YieldOp(self._reduce(inside, point, reducing, updates)))
         else:
             wanted = [self.yielded[n] for n in self.kept]
             inside.insert(YieldOp(self._scalars(inside, point, wanted, {})))
@@ -146,11 +164,11 @@ class _ComputeBuilder:
         return updates if used.isdisjoint(self.outs) else None
 
     def _reduce(
-        self, builder: Builder, point: Point, updates: list[_Update] | None
+        self, builder: Builder, point: Point, axes: dict[str, Size], updates: list[_Update] | None
     ) -> Sequence[SSAValue]:
         initial = [self._element(builder, self.outs[n].index, point) for n in self.kept]
         combiners = [update.combiner for update in updates or ()]
-        reduce = builder.insert(ReduceOp(self.reducing, initial, combiners))
+        reduce = builder.insert(ReduceOp(axes, initial, combiners))
         inside = builder.inside(reduce)
         point = point | dict(zip(self.reducing, map(Index.of, reduce.axes), strict=True))
         if updates is None:
@@ -199,7 +217,8 @@ class _ComputeBuilder:
         def element(inside: Builder, indices: list[Index]) -> SSAValue:
             return read(inside, value, (indices[wanted.index(a)] if a else Index() for a in order))
 
-        return tabulate(builder, "transpose", self.op.result_types[output], element)
+        sizes = [self.sizes[axis] if axis else Index.of(1) for axis in wanted]
+        return tabulate(builder, "transpose", value.type, sizes, element)
 
 
 def _negate(builder: Builder, term: SSAValue, combiner: str) -> SSAValue:
@@ -209,7 +228,9 @@ def _negate(builder: Builder, term: SSAValue, combiner: str) -> SSAValue:
     return builder.value(scalar_op("arith.muli", [term, minus_one]))
 
 
-def _through_buffers(op: Operation, structure: Structure, builder: Builder) -> list[SSAValue]:
+def _through_buffers(
+    op: Operation, structure: Structure, sizes: Point, builder: Builder
+) -> list[SSAValue]:
     """For an op on tensors that scatters its results, or whose body has control flow."""
     inputs = [
         as_buffer(value, builder) if isinstance(value.type, TensorType) else value
@@ -217,27 +238,22 @@ def _through_buffers(op: Operation, structure: Structure, builder: Builder) -> l
     ]
     outputs = []
     for value in structure.outputs:
-        outputs.append(builder.value(AllocOp(element_of(value.type), shape_of(value.type))))
+        shape = build_shape(builder, views.sizes_of(value))
+        outputs.append(builder.value(AllocOp(element_of(value.type), shape)))
         copy(builder, as_buffer(value, builder), outputs[-1])
-    _as_loops(op, structure, builder, inputs + outputs)
+    _as_loops(op, structure, sizes, builder, inputs + outputs)
     return [builder.value(ToTensorOp(buffer)) for buffer in outputs]
 
 
-def _extent_of(axis: str, structure: Structure, operands: Sequence[SSAValue]) -> Index:
-    if (extent := structure.extents[structure.axes.index(axis)]) != DYNAMIC_INDEX:
-        return Index.of(extent)
-    for operand, indices in zip(operands, structure.maps, strict=True):
-        if Index.of(axis) in indices:
-            return views.sizes_of(operand)[indices.index(Index.of(axis))]
-    raise Unsupported(f"no operand gives the extent of its loop {axis}")
-
-
 def _as_loops(
-    op: Operation, structure: Structure, builder: Builder, operands: Sequence[SSAValue]
+    op: Operation,
+    structure: Structure,
+    sizes: Point,
+    builder: Builder,
+    operands: Sequence[SSAValue],
 ) -> None:
     """The op's loops in their own order, over `operands`, which are buffers and scalars."""
-    extents = [_extent_of(axis, structure, operands) for axis in structure.axes]
-    inside, variables = loops.open_nest(builder, structure.axes, extents)
+    inside, variables = loops.open_nest(builder, structure.axes, sizes.values())
     point = dict(zip(structure.axes, variables, strict=True))
     subscripts = [[index.substitute(point) for index in indices] for indices in structure.maps]
     body, values = op.regions[0].block, dict[SSAValue, SSAValue]()

@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, TensorType
 from xdsl.ir import Operation, SSAValue
 
-from irc.dialects.affine import LoadOp, StoreOp
+from irc.dialects.affine import LoadOp, StoreOp, ViewOp
 from irc.dialects.building import Builder
-from irc.dialects.elements import shape_of
+from irc.dialects.elements import is_dynamic, shape_of
+from irc.dialects.sizes import Dimension, join_shape
+from irc.dialects.sizes import sizes_of as own_sizes_of
+from irc.dialects.tensor import ReshapeOp
 from irc.frontends.upstream.indices import combine, indices_from
 from irc.frontends.upstream.rules import (
     Unsupported,
@@ -58,29 +61,46 @@ class Slice:
 
 
 def uncast(value: SSAValue) -> SSAValue:
-    while cast := producer_of(value, *CASTS):
+    """`value` before the casts that change its type and none of its sizes."""
+    while (cast := producer_of(value, *CASTS) or _imported_cast(value)) is not None:
         value = cast.operands[0]
     return value
 
 
+def _imported_cast(value: SSAValue) -> Operation | None:
+    """A tensor that a cast has made static is better kept so."""
+    op = value.owner
+    if not isinstance(op, ReshapeOp | ViewOp):
+        return None
+    is_open = is_dynamic(value.type) or (isinstance(op, ViewOp) and is_dynamic(op.source.type))
+    return op if is_open and op.sizes == own_sizes_of(op.source) else None
+
+
 def sizes_of(value: SSAValue) -> list[Index]:
-    """The sizes of a tensor or a buffer. Dynamic ones are traced to where they were given."""
+    """The sizes of a tensor or a buffer, which may be one of upstream's views."""
     for known in (value, uncast(value)):
-        if isinstance(known.type, TensorType | MemRefType) and DYNAMIC_INDEX not in (
-            shape := shape_of(known.type)
-        ):
-            return indices_from(shape)
+        if isinstance(known.type, TensorType | MemRefType) and not is_dynamic(known.type):
+            return indices_from(shape_of(known.type))
     if subview := producer_of(known, "memref.subview"):
         part = Slice.of(subview, known)
         return [part.sizes[dim] for dim in part.kept]
-    raise Unsupported(f"{value.type} has a dynamic size")
+    require_types([known.type])
+    found = list(own_sizes_of(known))
+    if any(isinstance(size.variable, Dimension) for size in found):
+        raise Unsupported(f"nothing that irc compiles gives the sizes of {value.type}")
+    return found
+
+
+def declared_sizes(op: Operation, dynamic: Iterable[SSAValue]) -> list[Index]:
+    """The sizes of the op's result, with one of `dynamic` for each `?`."""
+    return indices_from(join_shape(shape_of(op.result_types[0]), dynamic))
 
 
 def _static_sizes(value: SSAValue) -> list[int]:
-    sizes = sizes_of(value)
-    if not all(size.is_constant for size in sizes):
+    found = sizes_of(value)
+    if not all(size.is_constant for size in found):
         raise Unsupported(f"it goes through a reshape of {value.type}, which has a dynamic size")
-    return [size.constant for size in sizes]
+    return [size.constant for size in found]
 
 
 def _through_subview(builder: Builder, op: Operation, indices: list[Index]) -> list[Index]:
@@ -121,6 +141,7 @@ def resolve(
     indices = list(subscripts)
     while op := producer_of(view, *VIEWS):
         view, indices = op.operands[0], VIEWS[op.name](builder, op, indices)
+    view = uncast(view)
     require_types([view.type])
     if len(indices) != len(shape_of(view.type)):
         raise Unsupported(f"it has {len(indices)} subscripts for {view.type}")

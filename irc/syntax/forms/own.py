@@ -205,7 +205,9 @@ class Computation(Piece):
         first, op.types["outputs"] = text.next, text.several(op.reader.type)
         for type in op.types["outputs"]:
             if shape_of(type) != extents:
-                message = f"expected a result of the axes' shape {shape_text(extents)}, found {type}"
+                message = (
+                    f"expected a result of the axes' shape {shape_text(extents)}, found {type}"
+                )
                 raise text.source.error(first, message)
         op.reader.region(op, text, axes)
 

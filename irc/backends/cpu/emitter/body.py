@@ -12,11 +12,14 @@ from xdsl.dialects import arith
 from xdsl.dialects.cf import AssertOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from irc.analysis.bounds import inside_conditions, is_static, overrun
+from irc.analysis.bounds import inside_conditions, is_safe
 from irc.analysis.buffers import ALIASING_OPS, root_of
+from irc.analysis.sizes import is_asserted, sizes_of
+from irc.backends import failures
+from irc.backends.cpu.emitter import heap
 from irc.backends.cpu.emitter.arithmetic import apply
 from irc.backends.cpu.emitter.indices import Indices, as_value
-from irc.backends.cpu.emitter.llvm import I32, I64, Function, Value, literal, number
+from irc.backends.cpu.emitter.llvm import I32, I64, POINTER, Function, Value, literal, number
 from irc.backends.cpu.emitter.memory import Memory, Place
 from irc.backends.cpu.emitter.registers import Registers, pieces, reduce_lanes, transpose
 from irc.backends.cpu.emitter.storage import Storage, is_buffer, is_in_task
@@ -24,9 +27,10 @@ from irc.backends.cpu.program import ALIGNMENT
 from irc.dialects import affine, vector
 from irc.dialects.affine import ForOp, LoopKind
 from irc.dialects.building import error_at
-from irc.dialects.elements import array_of, bytes_of, element_of, shape_of
+from irc.dialects.elements import array_of, bytes_of, dtype_of, element_of, is_dynamic, shape_of
 from irc.dialects.indexed import AccessOp, Lane
 from irc.dialects.scalars import SCALAR_OPS, predicate_of
+from irc.dialects.sizes import Dimension
 from irc.index import Index
 
 
@@ -43,7 +47,10 @@ class Surroundings(Protocol):
 
 
 class Body:
-    """`values` has a `Value` for each scalar and root buffer, and `Registers` for each vector."""
+    """`values` has a `Value` for each scalar and root buffer, and `Registers` for each vector.
+
+    It has each `Dimension` of an argument too. A buffer on the heap starts as its descriptor.
+    """
 
     def __init__(self, module: Surroundings, function: Function) -> None:
         self.module, self.f = module, function
@@ -51,6 +58,7 @@ class Body:
         self.indices = Indices(function, self.values)
         self.memory = Memory(function, self.indices)
         self._places: dict[AccessOp, tuple[Place, Sequence[Index]]] = {}
+        self._descriptors: dict[SSAValue, Value] = {}
 
     def emit(self, ops: Iterable[Operation]) -> None:
         for op in ops:
@@ -73,12 +81,21 @@ class Body:
                 self.memory.store(combine(self.memory.load(place), self.values[op.value]), place)
             case affine.IndexOp():
                 return self.index(op.indices[0])
+            case affine.DimOp():
+                given = self.values.get(Dimension(op.source, op.dimension))
+                return given or self.index(sizes_of(op.source)[op.dimension])
+            case affine.TestOp() if is_asserted(op):
+                return as_value(self.indices.holds_exactly(map(self.indices.fixed, op.indices)))
             case affine.TestOp():
                 return as_value(self.indices.holds(map(self.indices.fixed, op.indices)))
             case arith.ConstantOp() if not shape_of(op.result.type) and not is_buffer(op.result):
                 return number(array_of(op.value), op.result.type)
             case affine.AllocOp() if op.result in self.module.storage.stack.offsets:
                 return self.f.alloca(bytes_of(op.result.type), ALIGNMENT, op.result.name_hint)
+            case affine.AllocOp() if self.module.storage.is_on_heap(op):
+                return self._allocate(op)
+            case affine.ViewOp() if is_dynamic(op.source.type) or is_dynamic(op.result.type):
+                self._check_view(op)
             case affine.StageOp():
                 self.emit(op.body.block.ops)
             case ForOp():
@@ -159,13 +176,39 @@ class Body:
         if op not in self._places:
             root = root_of(op.source)
             place = Place.of(op, self.values[root], root in self.module.storage.stack.offsets)
-            unsure = op.fallback is None and not is_static(op) and overrun(op) is not None
-            self._places[op] = place, (_at_every_lane(op) if unsure else ())
+            self._places[op] = place, (() if is_safe(op) else _at_every_lane(op))
         place, conditions = self._places[op]
         if conditions:
             inside = as_value(self.indices.holds(map(self.indices.fixed, conditions)))
             self._require(inside, op, f"this access is outside {op.source.type}")
         return replace(place.at(self.indices.known), base=self.values[root_of(op.source)])
+
+    # Run-time sizes
+
+    def _sizes(self, buffer: SSAValue) -> list[Value]:
+        return [self.index(size) for size in sizes_of(buffer)]
+
+    def _allocate(self, op: affine.AllocOp) -> Value:
+        f, buffer = self.f, op.result
+        descriptor = self._descriptors.setdefault(buffer, self.values[buffer])
+        sizes, item_bytes = self._sizes(buffer), dtype_of(buffer.type).itemsize
+        self._require(heap.is_allowed(f, sizes, item_bytes), op, failures.bad_size(buffer))
+        block = heap.reserve(f, descriptor, sizes, item_bytes)
+        is_there = f.compare("icmp ne", block, Value(POINTER, "null"))
+        self._require(is_there, op, failures.no_memory(buffer))
+        return block
+
+    def _check_view(self, op: affine.ViewOp) -> None:
+        f, sizes = self.f, self._sizes(op.result)
+        allowed = heap.is_allowed(f, sizes, dtype_of(op.result.type).itemsize)
+        fits = f.binary("and", allowed, heap.are_as_many(f, sizes, self._sizes(op.source)))
+        self._require(fits, op, failures.bad_view(op.source, op.result))
+
+    def describe_result(self, result: SSAValue) -> None:
+        """Writes the sizes of a result into its descriptor."""
+        descriptor = self._descriptors[root_of(result)]
+        for dim, size in enumerate(self._sizes(result)):
+            self.f.do(f"store {size}, {heap.size_at(self.f, descriptor, dim)}")
 
     # Control flow
 

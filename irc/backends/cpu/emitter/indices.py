@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 from irc.analysis.loops import interval_of
-from irc.backends.cpu.emitter.llvm import I1, I64, Function, Value, literal, literals
+from irc.backends.cpu.emitter.llvm import I1, I64, Function, Type, Value, literal, literals
 from irc.dialects.indexed import Lane
 from irc.index import Division, Index, Interval, Mod
 
@@ -34,6 +34,9 @@ class Indices:
             self._computed[key] = self._compute(index)
         return self._computed[key]
 
+    def product(self, factors: Iterable[Index]) -> Value:
+        return reduce(lambda a, b: self.f.binary("mul", a, b), map(self.scalar, factors))
+
     def vector(self, lanes: Sequence[Index]) -> Value:
         """A vector with the value of each expression."""
         steps = [lane - lanes[0] for lane in lanes]
@@ -52,6 +55,17 @@ class Indices:
             if low < 0:
                 undecided.append(self.f.compare("icmp sge", self.scalar(condition), 0))
         return self._all(undecided)
+
+    def holds_exactly(self, conditions: Iterable[Index]) -> Value | bool:
+        """`holds`, with sums that are too wide to wrap."""
+        f, outcomes = self.f, []
+        for condition in conditions:
+            total = literal(Type("i128"), condition.constant)
+            for atom, weight in condition.terms.items():
+                term = f.cast("sext", self.scalar(Index({atom: 1})), "i128")
+                total = f.binary("add", total, f.binary("mul", term, weight))
+            outcomes.append(f.compare("icmp sge", total, 0))
+        return self._all(outcomes)
 
     def mask(self, conditions: Iterable[Index], lanes: range) -> Value | bool:
         """`holds` for each of `lanes`. It is a `bool` if all lanes are known to agree."""

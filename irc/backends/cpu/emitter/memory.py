@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import prod
 from typing import Any
 
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute
 
 from irc.analysis.bounds import inside_conditions, ranges_in
+from irc.analysis.sizes import sizes_of
 from irc.backends.cpu.emitter.indices import Indices, as_value
 from irc.backends.cpu.emitter.llvm import (
     POINTER,
@@ -21,35 +24,63 @@ from irc.backends.cpu.emitter.llvm import (
     number,
     type_of,
 )
-from irc.dialects.elements import Array, array_of, dtype_of, element_of, shape_of
+from irc.dialects.elements import Array, array_of, dtype_of, element_of
 from irc.dialects.indexed import AccessOp, Lane
 from irc.index import Index, linearize
+
+Scaled = tuple[Index, tuple[Index, ...]]
+"""A part of a position, and the run-time sizes that it is multiplied by."""
 
 
 @dataclass(frozen=True)
 class Place:
-    """Where an access goes: `position` elements past `base`, wherever no guard is negative."""
+    """Where an access goes: `position` elements past `base`, wherever no guard is negative.
+
+    The dimensions in front of a `?` add their `scaled` parts to that.
+    """
 
     base: Value
     on_stack: bool
     element: Attribute
     position: Index
+    scaled: tuple[Scaled, ...] = ()
     guards: tuple[Index, ...] = ()
     fallback: Array | None = None
 
     @staticmethod
     def of(access: AccessOp, base: Value, on_stack: bool) -> Place:
-        type, fallback = access.source.type, access.fallback
-        position = linearize(access.indices, shape_of(type)).simplify(ranges_in(access))
-        if fallback is None:
-            return Place(base, on_stack, element_of(type), position)
-        guards = tuple(inside_conditions(access))
-        return Place(base, on_stack, element_of(type), position, guards, array_of(fallback))
+        (position, _), *scaled = _parts_of(access)
+        place = Place(base, on_stack, element_of(access.source.type), position, tuple(scaled))
+        if (fallback := access.fallback) is None:
+            return place
+        return replace(place, guards=tuple(inside_conditions(access)), fallback=array_of(fallback))
 
     def at(self, values: Mapping[Any, Index | int]) -> Place:
         guards = tuple(guard.substitute(values) for guard in self.guards)
         position = self.position.substitute(values)
-        return Place(self.base, self.on_stack, self.element, position, guards, self.fallback)
+        scaled = tuple((part.substitute(values), sizes) for part, sizes in self.scaled)
+        return Place(
+            self.base, self.on_stack, self.element, position, scaled, guards, self.fallback
+        )
+
+    @property
+    def step(self) -> int | None:
+        """The elements from one lane to the next, if that is a constant."""
+        if any(Lane.LANE in part.variables for part, _ in self.scaled):
+            return None
+        return self.position.stride(Lane.LANE)
+
+
+def _parts_of(access: AccessOp) -> list[Scaled]:
+    """Cuts the subscripts into runs, from the last, so that only a run's first size is a `?`."""
+    indices, sizes, ranges = access.indices, sizes_of(access.source), ranges_in(access)
+    cuts = [dim for dim, size in enumerate(sizes) if dim and not size.is_constant]
+    parts: list[Scaled] = []
+    for start, end in reversed(list(pairwise([0, *cuts, len(sizes)]))):
+        part = linearize(indices[start:end], (size.constant for size in sizes[start:end]))
+        part *= prod(size.constant for size in sizes[end:] if size.is_constant)
+        parts.append((part.simplify(ranges), tuple(n for n in sizes[end:] if not n.is_constant)))
+    return parts
 
 
 class Memory:
@@ -74,7 +105,7 @@ class Memory:
 
     def load_lanes(self, place: Place, lanes: range) -> Value:
         f, count = self.f, len(lanes)
-        step, inside = place.position.stride(Lane.LANE), self.indices.mask(place.guards, lanes)
+        step, inside = place.step, self.indices.mask(place.guards, lanes)
         first = place.at({Lane.LANE: lanes[0]})
         if step == 1 and inside is True:
             return self._read(place, self._address(first), count)
@@ -94,7 +125,7 @@ class Memory:
         return f.gather([self.load(place.at({Lane.LANE: lane})) for lane in lanes])
 
     def store_lanes(self, value: Value, place: Place, lanes: range) -> None:
-        if place.position.stride(Lane.LANE) == 1:
+        if place.step == 1:
             self.store(value, place.at({Lane.LANE: lanes[0]}))
             return
         for position, lane in enumerate(lanes):
@@ -104,6 +135,12 @@ class Memory:
         """The constant part is added last, so that it becomes a displacement."""
         element, constant = _stored(place.element).element, place.position.constant
         pointer, varying = place.base, place.position - constant
+        for part, sizes in place.scaled:
+            # The copies of an unrolled loop then share one product, and differ by invariant ones.
+            for piece in (part - part.constant, Index.of(part.constant)):
+                if piece != Index():
+                    factors = [*map(self.indices.fixed, sizes), piece]
+                    pointer = self.f.offset(pointer, self.indices.product(factors), element)
         if not varying.is_constant:
             pointer = self.f.offset(pointer, self.indices.scalar(varying), element)
         return self.f.offset(pointer, constant, element)

@@ -12,8 +12,10 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import root_of
-from irc.analysis.loops import captured_by, owner_of, perfect_nest, stage_of
+from irc.analysis.loops import captured_by, is_defined_in, owner_of, perfect_nest, stage_of
+from irc.analysis.sizes import sizes_of
 from irc.backends.cpu.emitter.body import Body
+from irc.backends.cpu.emitter.heap import size_at
 from irc.backends.cpu.emitter.llvm import (
     I32,
     I64,
@@ -30,8 +32,10 @@ from irc.backends.cpu.program import ALIGNMENT, ENTRY_SYMBOL, PARALLEL_SYMBOL, P
 from irc.backends.signature import signature_of
 from irc.dialects.affine import ForOp, LoopKind
 from irc.dialects.building import error_at, position_of
+from irc.dialects.elements import is_dynamic, shape_of
+from irc.dialects.sizes import Dimension
 from irc.errors import Diagnostic
-from irc.index import Index, strides_of
+from irc.index import Index
 from irc.targets.cpu import Cpu
 
 _FIELD_BYTES = 8
@@ -73,6 +77,9 @@ class _Module:
             shared_bytes=self.storage.shared.size,
             worker_bytes=self.storage.per_worker.size,
             failures=tuple(self._failures),
+            is_dynamic=self.storage.is_dynamic,
+            shared_descriptors=self.storage.shared.descriptors,
+            worker_descriptors=self.storage.per_worker.descriptors,
         )
 
     def failure(self, op: Operation, message: str) -> int:
@@ -90,6 +97,8 @@ class _Module:
             for key, slot in slots.items()
             if isinstance(key, SSAValue) or not is_buffer(self.results[key[1]])
         }
+        for argument in (argument for argument in arguments if is_dynamic(argument.type)):
+            given |= _unpacked(f, argument, given[argument])
         given |= {key: f.offset(workspace, at) for key, at in storage.shared.offsets.items()}
         given |= {"scratch": f.offset(workspace, storage.shared.size)}
         given |= {"threads": Value(I64, "%threads")}
@@ -102,25 +111,38 @@ class _Module:
                 if not is_buffer(result):
                     cell = _cell(body.values["result", number], result)
                     body.memory.store(body.values[result], cell)
+                elif storage.is_dynamic:
+                    body.describe_result(result)
 
         f.do(f"ret {self._call_new(f, self.function.sym_name.data, given, fill)}")
         header = f"define i32 @{ENTRY_SYMBOL}({pointers}, {workspace}, i64 %threads) #0"
         self._definitions.append(f.text(header))
 
     def run_in_parallel(self, loop: ForOp, body: Body) -> None:
-        """Directly nested parallel loops of constant length share one range of tasks."""
+        """Directly nested parallel loops share one range of tasks, if they form a rectangle."""
         f, nest = body.f, [loop]
         for inner in perfect_nest(loop)[1:]:
-            if inner.kind is not LoopKind.PARALLEL or not inner.trip_count or inner.operands:
+            varies = any(is_defined_in(value, loop) for value in inner.operands)
+            if inner.kind is not LoopKind.PARALLEL or inner.trip_count == 0 or varies:
                 break
             nest.append(inner)
-        lower, upper = body.bounds(loop)
-        trips = f.intrinsic("smax", f.binary("sub", upper, lower), literal(I64, 0))
-        count = f.binary("mul", trips, prod(inner.trip_count or 0 for inner in nest[1:]))
+        ranges: dict[Any, Value] = {}
+        fixed = {
+            each: each.trip_count for each in nest[1:] if each.trip_count and not each.operands
+        }
+        count = literal(I64, prod(fixed.values()))
+        for each in nest:
+            if each not in fixed:
+                lower, upper = body.bounds(each)
+                trips = f.intrinsic("smax", f.binary("sub", upper, lower), literal(I64, 0))
+                ranges |= {("first", each): lower, ("trips", each): trips}
+                count = f.binary("mul", trips, count)
+        del ranges["trips", loop]
 
         used = [root_of(value) for value in captured_by(loop)]
+        used += _sizes_used_in(loop)
         shared = {key: body.values[key] for key in (*used, "scratch") if not _is_literal(key)}
-        shared["first"] = lower
+        shared |= ranges
         fields = _flatten(shared)
         *offsets, size = _offsets(fields)
         closure = f.alloca(size, ALIGNMENT, "closure")
@@ -151,14 +173,14 @@ class _Module:
 
         def fill(body: Body) -> None:
             body.emit(map(owner_of, constants))
-            sizes = [1, *(inner.trip_count or 0 for inner in nest[1:])]
-            for loop, size, stride in zip(nest, sizes, strides_of(sizes), strict=True):
-                step = body.f.binary("udiv", body.values["task"], stride)
-                if loop is nest[0]:
-                    body.values[loop.variable] = body.f.binary("add", step, body.values["first"])
-                else:
-                    step = body.f.binary("urem", step, size)
-                    body.values[loop.variable] = body.f.binary("add", step, loop.lower[0].constant)
+            rest = body.values["task"]
+            for loop in reversed(nest):
+                step = rest
+                if loop is not nest[0]:
+                    trips = body.values.get(("trips", loop), loop.trip_count)
+                    step, rest = (body.f.binary(name, rest, trips) for name in ("urem", "udiv"))
+                first = body.values.get(("first", loop), loop.lower[0].constant)
+                body.values[loop.variable] = body.f.binary("add", step, first)
             body.emit(nest[-1].body.block.ops)
 
         stage = stage_of(nest[0])
@@ -197,6 +219,21 @@ class _Module:
     def _new_symbol(self, name: str) -> str:
         """The number keeps it apart from every other symbol, whatever the user's name is."""
         return f"@irc.{identifier(name)}.{len(self._definitions)}"
+
+
+def _unpacked(f: Function, argument: SSAValue, descriptor: Value) -> dict[Any, Value]:
+    """The address and the sizes in an argument's descriptor."""
+    found: dict[Any, Value] = {argument: f.let(POINTER, f"load ptr, {descriptor}")}
+    for dim in range(len(shape_of(argument.type))):
+        found[Dimension(argument, dim)] = f.let(I64, f"load i64, {size_at(f, descriptor, dim)}")
+    return found
+
+
+def _sizes_used_in(loop: ForOp) -> list[Any]:
+    """The variables from outside `loop` in the sizes of the buffers that it works on."""
+    values = dict.fromkeys(value for op in loop.walk() for value in (*op.operands, *op.results))
+    sizes = (size for value in values if is_dynamic(value.type) for size in sizes_of(value))
+    return [v for size in sizes for v in size.variables if not is_defined_in(v, loop)]
 
 
 def _cell(pointer: Value, scalar: SSAValue) -> Place:

@@ -14,7 +14,7 @@ from irc.analysis.buffers import root_of
 from irc.analysis.loops import loops_around
 from irc.backends.cpu.program import ALIGNMENT
 from irc.dialects.affine import AllocOp, LoopKind
-from irc.dialects.elements import Array, array_of, bytes_of
+from irc.dialects.elements import Array, array_of, bytes_of, is_dynamic
 
 _LARGEST_STACK_BUFFER = 4 * 1024
 _STACK_BUDGET = 128 * 1024
@@ -22,12 +22,19 @@ _STACK_BUDGET = 128 * 1024
 
 @dataclass
 class Arena:
+    """A buffer with a `?` has only its descriptor here."""
+
     offsets: dict[SSAValue, int] = field(default_factory=dict)
     size: int = 0
 
     def add(self, buffer: SSAValue) -> None:
         self.offsets[buffer] = self.size
-        self.size += -(-bytes_of(buffer.type) // ALIGNMENT) * ALIGNMENT
+        size = ALIGNMENT if is_dynamic(buffer.type) else bytes_of(buffer.type)
+        self.size += -(-size // ALIGNMENT) * ALIGNMENT
+
+    @property
+    def descriptors(self) -> tuple[int, ...]:
+        return tuple(at for buffer, at in self.offsets.items() if is_dynamic(buffer.type))
 
 
 class Storage:
@@ -39,6 +46,8 @@ class Storage:
         for slot, value in enumerate(results, len(arguments)):
             if is_buffer(value):
                 self.slots[root_of(value)] = slot
+        values = [*arguments, *(result for op in function.walk() for result in op.results)]
+        self.is_dynamic = any(is_dynamic(value.type) for value in values)
         self.constants: list[Array] = []
         self.stack, self.shared, self.per_worker = Arena(), Arena(), Arena()
         for op in function.walk():
@@ -48,10 +57,15 @@ class Storage:
             elif isinstance(op, AllocOp) and op.result not in self.slots:
                 self._arena_for(op).add(op.result)
 
+    def is_on_heap(self, op: AllocOp) -> bool:
+        """Whether the buffer is reached through a descriptor."""
+        return is_dynamic(op.result.type) or (self.is_dynamic and op.result in self.slots)
+
     def _arena_for(self, op: AllocOp) -> Arena:
-        size = bytes_of(op.result.type)
-        if size <= _LARGEST_STACK_BUFFER and self.stack.size + size <= _STACK_BUDGET:
-            return self.stack
+        if not is_dynamic(op.result.type):
+            size = bytes_of(op.result.type)
+            if size <= _LARGEST_STACK_BUFFER and self.stack.size + size <= _STACK_BUDGET:
+                return self.stack
         return self.per_worker if is_in_task(op) else self.shared
 
 

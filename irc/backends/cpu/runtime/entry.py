@@ -15,6 +15,7 @@ import numpy as np
 
 from irc.backends.arguments import checked
 from irc.backends.cpu.program import ENTRY_SYMBOL, Program
+from irc.backends.cpu.runtime.dynamic import DynamicCall
 from irc.backends.cpu.runtime.machine import Machine
 from irc.backends.cpu.runtime.memory import SMALLEST_RECYCLED, Recycler, address_of, aligned_copy
 from irc.backends.cpu.runtime.native import Library, link, permanent, runtime_code
@@ -22,8 +23,6 @@ from irc.backends.signature import Parameter
 from irc.dialects.elements import Array
 from irc.errors import Diagnostic, Error
 from irc.limits import MAX_THREADS
-
-"""The shares that `pool.ll` has."""
 
 _C_CONTIGUOUS, _ALIGNED, _WRITEABLE = 0x1, 0x100, 0x400
 
@@ -78,7 +77,7 @@ class _Kernel(ctypes.Structure):
 
 
 def load(program: Program, machine: Machine, threads: int) -> Callable[..., Any]:
-    """Compiles `program` into a builtin function, which owns the code and the constants."""
+    """Compiles `program` into a function, which owns the code and the constants."""
     if not 1 <= threads <= MAX_THREADS:
         raise Error(f"the number of threads must be from 1 to {MAX_THREADS}, got {threads}")
     _check_runs_here(machine)
@@ -88,6 +87,8 @@ def load(program: Program, machine: Machine, threads: int) -> Callable[..., Any]
         constants = [aligned_copy(constant) for constant in program.constants]
     except MemoryError:
         raise Error(f"not enough memory for the constants of '{signature.name}'") from None
+    if program.is_dynamic:
+        return checked(signature, DynamicCall(program, library, constants, threads))
     slots = [*map(_argument_slot, signature.arguments), *map(_result_slot, signature.results)]
     kernel = _Kernel(
         main=library[ENTRY_SYMBOL],
@@ -129,7 +130,7 @@ def _c_array(element: Any, values: Sequence[Any]) -> Any:
 
 
 def _slot(parameter: Parameter) -> _Slot:
-    dtype, shape = parameter.dtype, parameter.shape
+    dtype, shape = parameter.dtype, [size or 0 for size in parameter.shape]
     return _Slot(dtype, len(shape), _c_array(c_int64, shape), prod(shape) * dtype.itemsize)
 
 
