@@ -7,7 +7,7 @@ from typing import TypeGuard
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.loop_kinds import vector_nest
-from irc.analysis.loops import is_defined_in, loops_around, only_child, smallest
+from irc.analysis.loops import is_defined_in, loops_around, most_trips, only_child, smallest
 from irc.analysis.polyhedra import Instance, values_of
 from irc.dialects.affine import ForOp, IfOp, LoopKind, TestOp
 from irc.dialects.building import Builder
@@ -39,16 +39,19 @@ def _specialize(loop: ForOp) -> None:
     longest, *shorter = values_of(lengths, Instance(loop).domain) or [0]
     if not shorter:
         loop.set_bounds([start], [start + longest])
-        return
-    branch = _version(_region_to_copy(loop, lengths), [length - longest for length in lengths])
-    loop.set_bounds([start], [start + longest])
-    if len(shorter) >= _MOST_VERSIONS:
-        tail = list(branch.otherwise.walk())[list(branch.then.walk()).index(loop)]
-        assert isinstance(tail, ForOp)
-        narrows = loop.kind is LoopKind.VECTOR and longest > _NARROW and len(vector_nest(loop)) == 1
-        tail.set_kind(LoopKind.SERIAL)
-        if narrows:
-            split(tail, _NARROW)[1].set_kind(LoopKind.VECTOR)
+    elif len(shorter) >= _MOST_VERSIONS and longest < most_trips(loop):
+        _relax(loop, longest)
+    else:
+        _version(_region_to_copy(loop, lengths), [length - longest for length in lengths])
+        loop.set_bounds([start], [start + longest])
+
+
+def _relax(tail: ForOp, longest: int) -> None:
+    """Runs a tail that may have any length in narrow vectors, or else serially."""
+    narrows = tail.kind is LoopKind.VECTOR and longest > _NARROW and len(vector_nest(tail)) == 1
+    tail.set_kind(LoopKind.SERIAL)
+    if narrows:
+        split(tail, _NARROW)[1].set_kind(LoopKind.VECTOR)
 
 
 def _region_to_copy(loop: ForOp, lengths: list[Index]) -> list[Operation]:
@@ -66,7 +69,7 @@ def _region_to_copy(loop: ForOp, lengths: list[Index]) -> list[Operation]:
     return list(anchor.body.block.ops)
 
 
-def _version(ops: list[Operation], conditions: list[Index]) -> IfOp:
+def _version(ops: list[Operation], conditions: list[Index]) -> None:
     """Keeps `ops` for when no condition is negative, and makes a copy for the other case."""
     builder = Builder.before(ops[0])
     test = builder.value(TestOp(c for c in conditions if not c.is_constant), "whole")
@@ -75,4 +78,3 @@ def _version(ops: list[Operation], conditions: list[Index]) -> IfOp:
     for op in ops:
         builder.inside(branch, 1).insert(op.clone(values))
     builder.inside(branch, 0).move(ops)
-    return branch

@@ -132,7 +132,9 @@ def _step(nest: Nest, shape: Extents, cpu: Cpu) -> tuple[float, int]:
         each = 1.0
         if vector in read.steps:
             each = vectors * vector_load_cost(read, vector, lanes, cpu)
-            jump = abs(read.steps.get(nest.reducing[-1], 0))
+            jump = (
+                0 if read.dynamic and read.original else abs(read.steps.get(nest.reducing[-1], 0))
+            )
             each += vectors * _JUMP_COST * (jump > _MOST_VECTORS * lanes)
         loads += count * each * _conflicts(read, shape, cpu)
     arithmetic = accumulators * nest.operations
