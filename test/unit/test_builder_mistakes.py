@@ -30,7 +30,7 @@ MISTAKES = [
     (lambda: a[0, 0] + "1", "expected an expression or a number, got str"),
     (lambda: te.where(a[0, 0], 1, 0), "expected a condition, got float32"),
     (lambda: te.placeholder(4, "uint8"), "expected one of the types"),
-    (lambda: te.placeholder(4, "a"), "expected one of the types"),
+    (lambda: te.placeholder(4, "image"), "expected one of the types"),
     (lambda: te.placeholder((4, -1)), "a size cannot be negative"),
     (lambda: te.placeholder(4.0), "a size is an integer, got float32"),
     (lambda: te.placeholder(4, name=None), "a name is a string"),
