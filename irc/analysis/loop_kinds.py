@@ -13,11 +13,13 @@ from irc.analysis.dependences import carried_by, commute, conflicts_in
 from irc.analysis.loops import loops_around, most_trips, only_child
 from irc.dialects.affine import (
     AccumulateOp,
+    AllocOp,
     ForOp,
     IfOp,
     IndexOp,
     LoadOp,
     LoopKind,
+    StageOp,
     StoreOp,
     TestOp,
 )
@@ -89,7 +91,7 @@ def _check_vector(loop: ForOp) -> None:
     for op in nest[0].body.walk():
         if obstacle := _obstacle(op, nest, varying):
             raise error_at(loop, refusal, note(obstacle, position_of(op)))
-        if not varying.isdisjoint(op.operands):
+        if isinstance(op, AllocOp) or not varying.isdisjoint(op.operands):
             varying.update(op.results)
     body = nest[-1].body.block
 
@@ -110,6 +112,8 @@ def _obstacle(op: Operation, nest: list[ForOp], varying: set[SSAValue]) -> str |
         if op.kind in (LoopKind.VECTOR, LoopKind.PARALLEL) and op not in nest:
             return f"this loop is {op.kind} already"
         return None if varying.isdisjoint(op.operands) else "these bounds differ between lanes"
+    if isinstance(op, StageOp) or (isinstance(op, AllocOp) and not op.operands):
+        return None
     if isinstance(op, IfOp):
         return "this condition differs between lanes" if op.condition in varying else None
     if not isinstance(op, _LANEWISE) or any(t not in ELEMENT_TYPES for t in op.result_types):

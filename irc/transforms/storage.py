@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -14,6 +15,7 @@ from irc.analysis.bounds import is_safe
 from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.dependences import carried_by, require_known_effects
 from irc.analysis.footprints import Span, footprint
+from irc.analysis.loop_kinds import check_kind
 from irc.analysis.loops import (
     ancestors,
     is_defined_in,
@@ -25,14 +27,23 @@ from irc.analysis.loops import (
     tidy,
 )
 from irc.analysis.sizes import sizes_of
-from irc.dialects.affine import AccumulateOp, AllocOp, ForOp, IndexOp, LoadOp, StageOp, StoreOp
+from irc.dialects.affine import (
+    AccumulateOp,
+    AllocOp,
+    ForOp,
+    IndexOp,
+    LoadOp,
+    LoopKind,
+    StageOp,
+    StoreOp,
+)
 from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.elements import element_of, scalar_constant
 from irc.dialects.indexed import AccessOp
 from irc.dialects.names import fresh_name
 from irc.dialects.scalars import identity_of
 from irc.index import Index
-from irc.transforms.editing import build_nest, fresh_stage
+from irc.transforms.editing import build_nest, fresh_stage, transaction
 from irc.transforms.loops import require_serial
 
 
@@ -73,7 +84,7 @@ class Window:
             access.retarget(local, [tidy(access.indices[dim] - box[dim].start) for dim in dims])
         return window
 
-    def copy(self, builder: Builder, name: str, inwards: bool) -> StageOp:
+    def copy(self, builder: Builder, name: str, inwards: bool) -> None:
         """Builds a stage that copies the box into the local buffer, or back out of it."""
         stage = builder.insert(StageOp(name))
         order = [dim for dim in range(len(self.box)) if dim not in self.dims] + list(self.dims)
@@ -84,17 +95,17 @@ class Window:
         ends = [(self.whole, placed), (self.local, [offsets[dim] for dim in self.dims])]
         source, target = ends if inwards else ends[::-1]
         builder.insert(StoreOp(builder.value(LoadOp(*source)), *target))
-        return stage
 
 
-def cache_read(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) -> StageOp:
+def cache_read(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) -> None:
     """Copies what each iteration of `loop` reads of `buffer` in a new stage, and reads the copy."""
     accesses = _cacheable(buffer, loop, placement)
     if any(access.WRITES for access in accesses):
         raise error_at(loop, f"cannot cache a read at loop '{loop.label}': the loop also writes it")
     first = _child_holding(loop, accesses[0])
-    window = Window.open(loop, accesses, "cache", placement)
-    return window.copy(Builder.before(first), fresh_stage(name, loop), inwards=True)
+    with _keeping_parallel(loop):
+        window = Window.open(loop, accesses, "cache", placement)
+        window.copy(Builder.before(first), fresh_stage(name, loop), inwards=True)
 
 
 def cache_write(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) -> None:
@@ -107,10 +118,11 @@ def cache_write(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) 
         raise error_at(loop, f"cannot cache a write at loop '{loop.label}': the loop writes none")
     first, last = _child_holding(loop, accesses[0]), _child_holding(loop, accesses[-1])
     filled = _fills(first, accesses[0], footprint(accesses, loop))
-    window = Window.open(loop, accesses, "tile", placement)
-    if not filled:
-        window.copy(Builder.before(first), fresh_stage(f"{name}.load", loop), inwards=True)
-    window.copy(Builder.after(last), fresh_stage(f"{name}.store", loop), inwards=False)
+    with _keeping_parallel(loop):
+        window = Window.open(loop, accesses, "tile", placement)
+        if not filled:
+            window.copy(Builder.before(first), fresh_stage(f"{name}.load", loop), inwards=True)
+        window.copy(Builder.after(last), fresh_stage(f"{name}.store", loop), inwards=False)
 
 
 def shrink(buffer: SSAValue, loop: ForOp, refilled: bool = False) -> None:
@@ -155,7 +167,8 @@ def factor_reduction(lanes: ForOp, outermost: ForOp, name: str) -> None:
         raise error_at(update, f"{refusal}: the loop reads what it accumulates")
     if (width := most_trips(lanes)) == inf or len(lanes.lower) > 1:
         raise error_at(lanes, f"{refusal}: its length has no bound")
-    require_serial(loops_around(update), refusal)
+    _require_scalar(loops_around(outermost), refusal)
+    require_serial(loops_around(update, outermost.parent_op()), refusal)
     combiner, element = update.combiner.data, update.value.type
     loops = [(lanes.label, [int(width)])]
 
@@ -174,6 +187,20 @@ def factor_reduction(lanes: ForOp, outermost: ForOp, name: str) -> None:
     update.retarget(partials, [Index.of(lanes.variable) - lanes.lower[0]])
 
 
+@contextmanager
+def _keeping_parallel(loop: ForOp) -> Iterator[None]:
+    """A copy touches all of its box, which the iterations of a parallel loop may not share."""
+    parallel = [outer for outer in (*loops_around(loop), loop) if outer.kind is LoopKind.PARALLEL]
+    with transaction(loop) if parallel else nullcontext():
+        yield
+        for outer in parallel:
+            check_kind(outer, LoopKind.PARALLEL)
+
+
+def _require_scalar(loops: Iterable[ForOp], refusal: str) -> None:
+    require_serial((loop for loop in loops if loop.kind is not LoopKind.PARALLEL), refusal)
+
+
 def _space_of(buffer: SSAValue) -> str | None:
     space = buffer.type.memory_space if isinstance(buffer.type, MemRefType) else None
     return space.data if isinstance(space, StringAttr) else None
@@ -185,7 +212,7 @@ def _cacheable(buffer: SSAValue, loop: ForOp, placement: Placement) -> list[Acce
     if placement.order is not None and sorted(placement.order) != dims:
         raise error_at(loop, f"{refusal}: the order must be a permutation of {dims}")
     require_known_effects(loop)
-    require_serial([*loops_around(loop), loop], refusal)
+    _require_scalar([*loops_around(loop), loop], refusal)
     accesses = accesses_in(loop, root_of(buffer))
     if not accesses or is_defined_in(buffer, loop):
         raise error_at(loop, f"{refusal}: the buffer is not one that the loop takes from outside")

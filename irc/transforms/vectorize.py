@@ -13,7 +13,7 @@ from irc.analysis.loops import interval_of
 from irc.dialects import affine, vector
 from irc.dialects.affine import ForOp, LoopKind
 from irc.dialects.building import Builder, erase
-from irc.dialects.elements import shape_of, vector_of
+from irc.dialects.elements import element_of, shape_of, vector_of
 from irc.dialects.functions import is_strict
 from irc.dialects.indexed import AccessOp, IndexedOp, Lane
 from irc.dialects.scalars import predicate_of
@@ -59,10 +59,12 @@ class _Vectorizer:
     def _copy_block(self, block: Block) -> None:
         for op in block.ops:
             self.builder.location = op.location
-            if isinstance(op, ForOp):
-                self._copy_loop(op)
-            elif isinstance(op, affine.IfOp):
-                self._copy_branches(op)
+            if op.regions:
+                self._copy_with_regions(op)
+            elif isinstance(op, affine.AllocOp):
+                shape = [*shape_of(op.result.type), *self.shape]
+                alloc = affine.AllocOp(element_of(op.result.type), shape)
+                self.vectors[op.result] = self.builder.value(alloc, op.result.name_hint)
             elif not any(value in self.vectors or value in self.lanes for value in op.operands):
                 self._copy_uniform(op)
             elif isinstance(op, affine.WriteLike):
@@ -70,20 +72,14 @@ class _Vectorizer:
             else:
                 self.vectors[op.results[0]] = self._value(op)
 
-    def _copy_loop(self, loop: ForOp) -> None:
+    def _copy_with_regions(self, op: Operation) -> None:
+        """A loop, a branch or a stage, which every lane runs alike."""
         outside = self.builder
-        count, bounds = len(loop.lower), self._indices(loop)
-        copy = outside.insert(ForOp(loop.label, bounds[:count], bounds[count:], loop.kind))
-        self.scalars[loop.variable] = copy.variable
-        self.builder = outside.inside(copy)
-        self._copy_block(loop.body.block)
-        self.builder = outside
-
-    def _copy_branches(self, op: affine.IfOp) -> None:
-        outside = self.builder
-        copy = outside.insert(affine.IfOp(self.scalars.get(op.condition, op.condition)))
-        for number, region in enumerate(op.regions):
-            self.builder = outside.inside(copy, number)
+        copy = outside.insert(op.clone_without_regions(self.scalars))
+        for region, new in zip(op.regions, copy.regions, strict=True):
+            new.add_block(block := Block(arg_types=region.block.arg_types))
+            self.scalars.update(zip(region.block.args, block.args, strict=True))
+            self.builder = Builder(block, op.location)
             self._copy_block(region.block)
         self.builder = outside
 
@@ -96,6 +92,13 @@ class _Vectorizer:
     def _indices(self, op: IndexedOp) -> list[Index]:
         replacements: dict[Any, Any] = {**self.scalars, **self.lanes}
         return [index.substitute(replacements) for index in op.indices]
+
+    def _place(self, op: AccessOp) -> tuple[SSAValue, list[Index]]:
+        """A buffer that the loop allocates has gained a copy for each lane, as last dimensions."""
+        if op.source not in self.vectors:
+            return op.source, self._indices(op)
+        lanes = list(Lane)[-len(self.nest) :]
+        return self.vectors[op.source], [*self._indices(op), *map(Index.of, lanes)]
 
     def _vector(self, value: SSAValue) -> SSAValue:
         if value in self.vectors:
@@ -130,26 +133,26 @@ class _Vectorizer:
 
     def _load(self, op: AccessOp) -> SSAValue:
         """Memory that is contiguous down the rows is loaded the other way round, and transposed."""
-        indices = self._indices(op)
-        if len(self.nest) == 2:
+        buffer, indices = self._place(op)
+        if buffer is op.source and len(self.nest) == 2:
             shape = [size if size >= 0 else _FAR for size in shape_of(op.source.type)]
             position = linearize(op.indices, shape).simplify(interval_of)
             row_step, lane_step = (position.stride(loop.variable) for loop in self.nest)
             if row_step == 1 and lane_step not in (0, 1):
                 swapped = [index.substitute(_SWAPPED) for index in indices]
-                load = vector.LoadOp(op.source, swapped, self.shape[::-1], op.fallback)
+                load = vector.LoadOp(buffer, swapped, self.shape[::-1], op.fallback)
                 return self.builder.value(vector.TransposeOp(self.builder.value(load)))
-        return self.builder.value(vector.LoadOp(op.source, indices, self.shape, op.fallback))
+        return self.builder.value(vector.LoadOp(buffer, indices, self.shape, op.fallback))
 
     def _write(self, op: affine.WriteLike) -> None:
-        indices, builder = self._indices(op), self.builder
+        (buffer, indices), builder = self._place(op), self.builder
         if not isinstance(op, affine.AccumulateOp):
-            builder.insert(vector.StoreOp(self._vector(op.value), op.buffer, indices))
+            builder.insert(vector.StoreOp(self._vector(op.value), buffer, indices))
             return
         combiner = op.combiner.data
-        if self.lanes.keys().isdisjoint(op.variables):
+        if buffer is op.buffer and self.lanes.keys().isdisjoint(op.variables):
             total = builder.value(vector.ReduceOp(combiner, self._vector(op.value)))
-            builder.insert(affine.AccumulateOp(combiner, total, op.buffer, indices, unordered=True))
+            builder.insert(affine.AccumulateOp(combiner, total, buffer, indices, unordered=True))
             return
         old = self._load(op)
         if combiner == "addf" and self._is_product(op.value):
@@ -157,4 +160,4 @@ class _Vectorizer:
         else:
             operands = [old, self._vector(op.value)]
             new = builder.value(vector.MapOp(f"arith.{combiner}", operands, old.type))
-        builder.insert(vector.StoreOp(new, op.buffer, indices))
+        builder.insert(vector.StoreOp(new, buffer, indices))

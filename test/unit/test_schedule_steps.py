@@ -85,6 +85,17 @@ func.func @main(%a: memref<6xf32>, %b: memref<6xf32>) {
 }"""
 
 
+STRIDED = """
+func.func @main(%x: f32, %a: memref<8xf32>) {
+  affine.for %i = 0 to 2 {
+    affine.for %j = 0 to 4 {
+      affine.store %x, %a[%j * 2 + %i] : memref<8xf32>
+    }
+  }
+  return
+}"""
+
+
 def steps(text):
     return irc.Schedule.parse(text.replace(";", "\n")).steps
 
@@ -123,6 +134,8 @@ def lowered(text, schedule=""):
         "matmul: split k 4; unroll k_i; vectorize j",
         "matmul: split k 5; factor k_o; parallelize k_o",
         "square: inline",
+        "matmul: compute_at matmul.finish j; matmul.finish: vectorize j",
+        "matmul: compute_at matmul.finish i; matmul.finish: parallelize i",
         "matmul.init: fuse_loops i i stage=matmul; fuse_loops j j_1; distribute j",
         "matmul: split j 8; reorder j_o i; cache_read b j_o order=1,0 space=local",
         "matmul: cache_write 0 i order=1,0; cache_read arg1 j",
@@ -171,6 +184,7 @@ def test_a_legal_schedule_keeps_the_result(schedule, target):
         ),
         (MATMUL, "matmul: cache_read b i order=0,0", "must be a permutation of [0, 1]"),
         (MATMUL, "matmul: vectorize j; matmul: factor k", "'j' is vector already"),
+        (STRIDED, "parallelize i; cache_write a i", "cannot run loop 'i' in parallel"),
         (MATMUL, "parallelize i", "name this step's stage"),
         (MATMUL, "matmul: merge i k", "not directly nested"),
         (MATMUL, "matmul: reorder i i", "named twice"),

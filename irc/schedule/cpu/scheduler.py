@@ -42,6 +42,8 @@ def _next_stage(recorder: Recorder, done: set[str], only_reductions: bool) -> St
     """Looked up afresh each time, since scheduling one stage makes and remakes others."""
     for name, stage in stages_in(recorder.function, StageOp):
         marked = any(loop.kind is not LoopKind.SERIAL for loop in loops_of(stage))
+        expanded = (LoopKind.VECTOR, LoopKind.UNROLLED)
+        marked |= any(loop.kind in expanded for loop in loops_around(stage))
         if name in done or stage.scheduled is not None or marked:
             continue
         if not only_reductions or ((nest := nest_of_stage(stage)) and nest.reducing):
@@ -51,9 +53,7 @@ def _next_stage(recorder: Recorder, done: set[str], only_reductions: bool) -> St
 
 def _schedule(recorder: Recorder, stage: StageOp, cpu: Cpu, threads: int) -> None:
     nest = nest_of_stage(stage)
-    # A reduction cannot be given caches inside a loop that is marked already.
-    fixed = any(loop.kind is not LoopKind.SERIAL for loop in loops_around(stage))
-    if nest is None or not _updates_in_place(stage) or (nest.reducing and fixed):
+    if nest is None or not _updates_in_place(stage):
         schedule_as_written(recorder, stage, cpu, threads)
     elif not nest.reducing:
         schedule_map(recorder, nest.name, cpu, threads)
