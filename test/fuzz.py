@@ -14,16 +14,19 @@ from random import Random
 
 import numpy as np
 from random_programs import Network
-from random_schedules import LoopProgram, loop_step, tensor_step
+from random_schedules import SIDE, LoopProgram, loop_step, tensor_step
 
 import irc
 from irc.analysis.verify import verify
 from irc.backends.reference.interpreter import run_function
 from irc.backends.signature import signature_of
 from irc.dialects.functions import entry_of
+from irc.passes.manager import run_passes
+from irc.passes.options import build_passes
+from irc.passes.registry import PASSES
 from irc.schedule.apply import apply_step
 
-PASSES = [
+LOOP_PASSES = [
     *("irc-tile{sizes=2,3}", "irc-tile{sizes=4}", "irc-interchange{order=1,0}", "irc-fuse-loops"),
     *("irc-vectorize{width=4}", "irc-parallelize", "irc-unroll{factor=3}", "irc-simplify"),
 ]
@@ -38,6 +41,11 @@ def run(module, inputs, target):
     return [*run_function(entry_of(module), arguments), *arguments]
 
 
+def run_pipeline(module, pipeline):
+    """Without the verifier, which takes most of the time and runs once at the end."""
+    run_passes(module, build_passes(pipeline, PASSES))
+
+
 def try_step(module, step, log):
     before = module.clone()
     try:
@@ -46,31 +54,29 @@ def try_step(module, step, log):
         assert module.is_structurally_equivalent(before), f"refusing `{step}` changed the IR"
     else:
         log.append(step)
-        verify(module)
 
 
 def check(seed, target=None):
-    """Gives the names of the steps that were applied. Every fourth seed is compiled."""
-    random, is_network = Random(seed), seed % 3 == 0
-    target = target or ("cpu" if seed % 4 == 0 else "reference")
-    program = (
-        Network(seed, sizes=(1, 2, 3, 4, 5), element="i32") if is_network else LoopProgram(seed)
-    )
+    """Gives the names of the steps that were applied. Every fifth seed is compiled."""
+    random, is_network = Random(seed), seed % 4 == 0
+    target = target or ("cpu" if seed % 5 == 0 else "reference")
+    program = Network(seed, sizes=(1, 2, 3, 4), element="i32") if is_network else LoopProgram(seed)
     module, log = irc.parse(program.text), []
-    irc.run_pipeline(module, "irc-import")
+    run_pipeline(module, "irc-import")
     draw = np.random.default_rng(seed).integers
     arguments = signature_of(entry_of(module)).arguments
-    inputs = [np.asarray(draw(0, 10, a.shape), a.dtype) for a in arguments]
+    inputs = [np.asarray(draw(0, 10, [n or SIDE for n in a.shape]), a.dtype) for a in arguments]
     expected = run(module, inputs, "reference")
     try:
         for _ in range(random.randint(0, 3) * ("irc_tensor.compute" in program.text)):
             try_step(module, tensor_step(entry_of(module), random), log)
-        irc.run_pipeline(module, "irc-lower-to-loops")
+        run_pipeline(module, "irc-lower-to-loops")
         for number in range(random.randint(2, 12), -3, -1):
             try_step(module, loop_step(entry_of(module), random, marks=number < 1), log)
-        for name in random.sample(PASSES, random.choice((0, 0, 1, 2))):
+        for name in random.sample(LOOP_PASSES, random.choice((0, 0, 1, 2))):
             log.append(name)
-            irc.run_pipeline(module, name)
+            run_pipeline(module, name)
+        verify(module)
         for got, want in zip(run(module, inputs, target), expected, strict=True):
             np.testing.assert_array_equal(got, want)
     except Exception as error:

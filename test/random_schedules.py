@@ -1,5 +1,6 @@
 """Seeded random loop programs, and random schedule steps for any program."""
 
+import re
 from random import Random
 
 from irc.analysis.loops import loops_of
@@ -16,7 +17,7 @@ FLAT = f"memref<{SIDE * SIDE}xi32>"
 class LoopProgram:
     """A few nests over integer buffers, so that any change of order that matters shows exactly.
 
-    It has shifted and divided subscripts, triangular bounds, a size that is known only at run
+    It has shifted and divided subscripts, triangular bounds, sizes that are known only at run
     time, a second name for one buffer, a scalar in memory and subscripts that are loaded.
     """
 
@@ -24,6 +25,7 @@ class LoopProgram:
         self.random = random = Random(seed)
         self.lines, self.count = [], 0
         self.tame = random.random() < 0.6
+        self.is_open = random.random() < 0.25
         self.sizes = [random.choice((5, 7, 8, 9)) for _ in range(3)]
         for number in range(random.randint(1, 3)):
             self.nest([], random.randint(1, 3), "tab"[number] if self.tame else None)
@@ -39,7 +41,10 @@ class LoopProgram:
           affine.store %three, %scalar[] : memref<i32>"""
         if not self.tame:
             head += f"\nmemref.copy %c, %t : {MATRIX} to {MATRIX}"
-        return "\n".join([head, *self.lines, "return", "}"])
+        text = "\n".join([head, *self.lines, "return", "}"])
+        if not self.is_open:
+            return text
+        return re.sub(rf"(%b(\[.*\] )?: ){MATRIX}", r"\1memref<?x?xi32>", text)
 
     def nest(self, outer, depth, target):
         """A tame program's first nest defines all of %t, and the others mostly map elements."""
