@@ -114,9 +114,14 @@ class IndexedOp(IRDLOperation):
     @property
     def indices(self) -> tuple[Index, ...]:
         """The expressions, over SSA values and lanes."""
-        variables = self.operands[self.FIXED_OPERANDS :]
-        slots = {Slot(position): value for position, value in enumerate(variables)}
-        return tuple(index.substitute(slots) for index in self.expressions.data)
+        stored, variables = self.expressions.data, tuple(self.operands[self.FIXED_OPERANDS :])
+        # Analyses ask far more often than transforms edit.
+        last = vars(self).get("_last_indices")
+        if last is None or last[0] is not stored or last[1] != variables:
+            slots = {Slot(position): value for position, value in enumerate(variables)}
+            last = stored, variables, tuple(index.substitute(slots) for index in stored)
+            vars(self)["_last_indices"] = last
+        return last[2]
 
     def set_indices(self, indices: Iterable[Subscript]) -> None:
         variables, self.expressions = _stored(indices)

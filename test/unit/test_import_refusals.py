@@ -25,10 +25,10 @@ def problems(text):
 
 
 def test_everything_is_reported_at_once():
-    text = """func.func @main(%d: tensor<?xf32>, %s: memref<4xf32, strided<[2]>>, %t: tensor<f32>) {
+    text = """func.func @main(%d: tensor<?xi4>, %s: memref<4xf32, strided<[2]>>, %t: tensor<f32>) {
       %c1 = arith.constant 1 : index
       %a = "other.thing"() : () -> f32
-      %b = arith.addf %d, %d : tensor<?xf32>
+      %b = arith.addi %d, %d : tensor<?xi4>
       %c = arith.constant 1 : i128
       %g = memref.get_global @state : memref<4xf32>
       %e = arith.constant dense_resource<__elided__> : tensor<4xf32>
@@ -50,10 +50,10 @@ def test_everything_is_reported_at_once():
       return
     }"""
     expected = [
-        (1, "argument 0 of @main: tensor<?xf32> has a dynamic size"),
+        (1, "argument 0 of @main: the type i4 is not supported"),
         (1, "does not have the identity layout"),
         (3, "'other.thing': irc has no lowering for it"),
-        (4, "'arith.addf': tensor<?xf32> has a dynamic size"),
+        (4, "'arith.addi': the type i4 is not supported"),
         (5, "the type i128 is not supported"),
         (6, "the global @state is mutable"),
         (7, "its data is not in the file"),

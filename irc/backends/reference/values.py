@@ -214,7 +214,8 @@ def _unpack(op: layout.UnpackOp) -> Function:
         ]
         padded, cut, order = _cuts(op.layout, plain)
         whole = source.reshape([cut[dim] for dim in order]).transpose(np.argsort(order))
-        return whole.reshape(padded)[(*map(slice, plain), ...)]
+        kept: Any = (*map(slice, plain), ...)
+        return whole.reshape(padded)[kept]
 
     return unpack
 

@@ -76,10 +76,14 @@ def _hoist(access: AccessOp, conditions: list[Index], nest: Operation) -> None:
         cases = cases_of(all_of([iterations, -1 - condition]), symbols, given)
         for case in cases if len(cases) <= _MOST_CASES else ():
             # The longest way out is the one that a user most likely meant to take.
-            ways = sorted((-1 - index for index in case), key=lambda way: -len(way.terms))
+            ways = sorted((-1 - index for index in case), key=_length, reverse=True)
             needs = f": it needs {' or '.join(map(describe_condition, ways))}" if ways else ""
             message = f"this access is outside {access.source.type}{needs}"
             require(nest, [(way,) for way in ways or [Index.of(-1)]], message, access)
+
+
+def _length(index: Index) -> tuple[int, int]:
+    return len(index.terms), abs(index.constant)
 
 
 def _is_invariant(symbol: Any, nest: Operation, depth: int = 8) -> bool:

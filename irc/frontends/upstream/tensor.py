@@ -175,7 +175,7 @@ def _pad(op: Operation, builder: Builder) -> list[SSAValue]:
     lows = indices_from(mixed(op, "static_low", segments_of(op)[1]))
     highs = indices_from(mixed(op, "static_high", segments_of(op)[2]))
     parts = zip(lows, sizes_of(op.operands[0]), highs, strict=True)
-    sizes = valid_sizes(op, map(Index.sum, parts))
+    sizes = valid_sizes(op, _as_declared(op, list(map(Index.sum, parts))))
 
     def element(inside: Builder, indices: list[Index]) -> SSAValue:
         # A compute has no branches, so the padding is found inside the source too.
@@ -183,7 +183,7 @@ def _pad(op: Operation, builder: Builder) -> list[SSAValue]:
         shifted = [index - low for index, low in zip(indices, lows, strict=True)]
         return read_or(inside, op.operands[0], shifted, padding)
 
-    return [tabulate(builder, "pad", op.result_types[0], _as_declared(op, sizes), element)]
+    return [tabulate(builder, "pad", op.result_types[0], sizes, element)]
 
 
 def _as_declared(op: Operation, sizes: Sequence[Index]) -> list[Index]:

@@ -9,18 +9,18 @@
 // CHECK: memref.load
 // CHECK: linalg.add
 // CHECK: irc_affine.stage "mine"
-func.func @main(%a: memref<4xf32>, %d: tensor<?xf32>, %at: index) -> tensor<?xf32> {
+func.func @main(%a: memref<4xf32>, %d: tensor<4xf32, "sparse">, %at: index) -> tensor<4xf32, "sparse"> {
   %unused = arith.constant 7 : i32
   "other.region"() ({
     %x = memref.load %a[%at] : memref<4xf32>
     "other.end"(%x) : (f32) -> ()
   }) : () -> ()
-  %r = linalg.add ins(%d, %d : tensor<?xf32>, tensor<?xf32>) outs(%d : tensor<?xf32>) -> tensor<?xf32>
+  %r = linalg.add ins(%d, %d : tensor<4xf32, "sparse">, tensor<4xf32, "sparse">) outs(%d : tensor<4xf32, "sparse">) -> tensor<4xf32, "sparse">
   irc_affine.stage "mine" {
     irc_affine.for %i = 0 to 4 {
       %y = irc_affine.load %a[%i] : memref<4xf32>
       irc_affine.accumulate addf %y, %a[0] : memref<4xf32>
     }
   }
-  return %r : tensor<?xf32>
+  return %r : tensor<4xf32, "sparse">
 }

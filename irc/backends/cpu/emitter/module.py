@@ -177,7 +177,7 @@ class _Module:
             for loop in reversed(nest):
                 step = rest
                 if loop is not nest[0]:
-                    trips = body.values.get(("trips", loop), loop.trip_count)
+                    trips = body.values.get(("trips", loop), loop.trip_count or 1)
                     step, rest = (body.f.binary(name, rest, trips) for name in ("urem", "udiv"))
                 first = body.values.get(("first", loop), loop.lower[0].constant)
                 body.values[loop.variable] = body.f.binary("add", step, first)

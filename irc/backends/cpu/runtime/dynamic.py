@@ -46,7 +46,9 @@ class _Workspace(_Owner):
         arenas = (program.shared_bytes + n * program.worker_bytes for n in range(threads))
         offsets = [*program.shared_descriptors]
         offsets += (arena + at for arena in arenas for at in program.worker_descriptors)
-        headers = [(c_int64 * DESCRIPTOR_HEADER).from_buffer(block, start + at) for at in offsets]
+        headers = [
+            (c_int64 * DESCRIPTOR_HEADER).from_buffer(block.data, start + at) for at in offsets
+        ]
         for header in headers:
             header[:] = [0] * DESCRIPTOR_HEADER
         self.block, self.address, self.descriptors = block, address_of(block) + start, headers
