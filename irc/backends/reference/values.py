@@ -215,7 +215,7 @@ def _unpack(op: layout.UnpackOp) -> Function:
         padded, cut, order = _cuts(op.layout, plain)
         whole = source.reshape([cut[dim] for dim in order]).transpose(np.argsort(order))
         kept: Any = (*map(slice, plain), ...)
-        return whole.reshape(padded)[kept]
+        return np.asarray(whole.reshape(padded)[kept])
 
     return unpack
 
