@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from xdsl.dialects.builtin import MemRefType
@@ -14,16 +15,18 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.traits import is_side_effect_free
 
 from irc.analysis.buffers import accesses_in, root_of
-from irc.analysis.loops import ancestors, is_defined_in, loops_around
-from irc.analysis.polyhedra import Formula, Instance, all_of, before, equal, solve
+from irc.analysis.loops import ancestors, captured_by, is_defined_in, loops_around
+from irc.analysis.polyhedra import Formula, Instance, all_of, before, equal, is_function, solve
 from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AccumulateOp, ForOp
 from irc.dialects.building import error_at, position_of
-from irc.dialects.elements import shape_of
+from irc.dialects.elements import INDEX, shape_of
 from irc.dialects.indexed import AccessOp
 from irc.dialects.scalars import SCALAR_OPS
 from irc.errors import Diagnostic, note
 from irc.index import Index, linearize
+
+_FEW_ACCESSES = 4
 
 Pair = tuple[AccessOp, AccessOp]
 Order = Callable[[Instance, Instance], Formula]
@@ -70,14 +73,17 @@ def require_known_effects(scope: Operation) -> None:
             raise error_at(scope, f"a caller may give @{name} one buffer under two names")
 
 
-def conflicts_in(loop: ForOp) -> Iterator[Pair]:
-    """The ordered pairs of accesses that can link one iteration of `loop` to another."""
+def conflicts_in(loop: ForOp, between: bool = False) -> Iterator[Pair]:
+    """The ordered pairs of accesses in `loop` that may touch one element, one of them writing it.
+
+    With `between`, pairs that can meet only within one iteration may be left out.
+    """
     require_known_effects(loop)
     by_root: dict[SSAValue, list[AccessOp]] = defaultdict(list)
     for access in accesses_in(loop):
         by_root[root_of(access.source)].append(access)
     for root, accesses in by_root.items():
-        if not is_defined_in(root, loop):
+        if not is_defined_in(root, loop) and not (between and _keep_apart(accesses, loop)):
             yield from ((a, b) for a in accesses for b in accesses if a.WRITES or b.WRITES)
 
 
@@ -96,10 +102,15 @@ def find_dependence(
     They are in one run of `scope`, or in one run each of two scopes that stand side by side.
     """
     scopes = scope if isinstance(scope, tuple) else (scope, scope)
+
+    @cache
+    def run_of(access: AccessOp, side: int) -> tuple[Instance, Formula]:
+        instance = Instance(access, scopes[side], ("first", "second")[side])
+        return instance, instance.domain
+
     for a, b in pairs:
-        first, second = Instance(a, scopes[0], "first"), Instance(b, scopes[1], "second")
-        shared = same_element(a, first, b, second)
-        witness = solve(first.domain, second.domain, shared, order(first, second))
+        (first, early), (second, late) = run_of(a, 0), run_of(b, 1)
+        witness = solve(early, late, same_element(a, first, b, second), order(first, second))
         if witness is not None:
             return Dependence(first, second, witness)
     return None
@@ -132,6 +143,19 @@ def reversed_by(old: Sequence[ForOp], new: Sequence[ForOp]) -> Dependence | None
 
     pairs = (pair for pair in conflicts_in(old[0]) if not commute(*pair))
     return find_dependence(pairs, old[0], order)
+
+
+def _keep_apart(accesses: Sequence[AccessOp], loop: ForOp) -> bool:
+    """Whether no element is touched in two iterations: one question, where pairs would be many."""
+    few = len(accesses) <= _FEW_ACCESSES
+    if few or not any(a.WRITES for a in accesses) or len({a.source for a in accesses}) > 1:
+        return False
+    outside = [Index.of(value) for value in captured_by(loop) if value.type == INDEX]
+    instances = ((Instance(access, loop), access.indices) for access in accesses)
+    return is_function(
+        ([*outside, *map(run, indices)], run(loop.variable), run.iterations)
+        for run, indices in instances
+    )
 
 
 def _is_called(function: FuncOp) -> bool:

@@ -63,7 +63,7 @@ def _is_vector(op: Operation | None) -> TypeGuard[ForOp]:
 def _check_parallel(loop: ForOp) -> None:
     if any(map(_is_vector, loops_around(loop))):
         raise error_at(loop, f"cannot run loop '{loop.label}' in parallel: it is inside a vector")
-    if dependence := carried_by([loop], conflicts_in(loop)):
+    if dependence := carried_by([loop], conflicts_in(loop, between=True)):
         raise error_at(loop, f"cannot run loop '{loop.label}' in parallel", *dependence.notes())
 
 

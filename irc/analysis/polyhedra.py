@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import islpy as isl
@@ -173,6 +174,15 @@ def cases_of(condition: Formula, kept: Sequence[Any], given: Formula) -> list[li
 def covers(outer: tuple[Sequence[Index], Formula], inner: tuple[Sequence[Index], Formula]) -> bool:
     """Whether `outer` takes every value that `inner` does. Each is a tuple under a condition."""
     return bool(_image(*inner).is_subset(_image(*outer)))
+
+
+def is_function(cases: Iterable[tuple[Sequence[Index], Index, Formula]]) -> bool:
+    """Whether no tuple goes with two values. Each case pairs them under a condition."""
+    pairs = [(_image([*key, value], condition), len(key)) for key, value, condition in cases]
+    union = reduce(lambda a, b: a.union(b).coalesce(), (pair for pair, _ in pairs))
+    relation = isl.Map.from_range(union)
+    keyed = relation.move_dims(isl.dim_type.in_, 0, isl.dim_type.out, 0, pairs[0][1])
+    return bool(keyed.is_single_valued())
 
 
 def values_of(minimum_of: Sequence[Index], condition: Formula) -> list[int]:
