@@ -16,7 +16,7 @@ import numpy as np
 import irc
 from bench.operators import Workload
 from bench.peers import Call, peers_for
-from irc.tools.comparison import compare
+from irc.api.comparison import compare
 from irc.tools.timing import seconds_per_call
 
 OURS = "irc"

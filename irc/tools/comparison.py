@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from irc.api.comparison import TOLERANCES, compare
+from irc.api.comparison import TOLERANCES
 from irc.dialects.elements import Array
-
-__all__ = ["TOLERANCES", "compare", "describe_check"]
 
 
 def describe_check(errors: Mapping[str, float], outputs: Mapping[str, Array]) -> str:

@@ -46,7 +46,7 @@ def inline_into(producer: ComputeOp | LayoutOp, consumer: ComputeOp | LayoutOp |
         if not isinstance(user, ReadOp | LayoutOp):
             raise error_at(user, f"{refusal}: this op needs the whole tensor")
         check_inline(producer, user)
-    _inline_all(as_compute(producer), users)
+    _inline_all(producer if isinstance(producer, ComputeOp) else expand_layout(producer), users)
 
 
 def fuse_epilogue(producer: ComputeOp | LayoutOp, epilogue: ComputeOp | LayoutOp) -> None:
@@ -60,8 +60,7 @@ def fuse_epilogue(producer: ComputeOp | LayoutOp, epilogue: ComputeOp | LayoutOp
     check_inline(producer, users[0])
     names, reducing = producer.names, producer.reduction.names
     epilogue.stage, epilogue.location = producer.stage, producer.location
-    epilogue.properties.pop("packed", None)
-    epilogue.properties.update({k: v for k, v in producer.properties.items() if k == "packed"})
+    epilogue.packed = producer.packed
     epilogue.attributes.update(producer.attributes)
     _inline_all(producer, users)
     epilogue.set_names(names)
@@ -95,19 +94,6 @@ def is_rearrangement(compute: ComputeOp) -> bool:
     )
 
 
-def as_compute(stage: ComputeOp | LayoutOp) -> ComputeOp:
-    """The stage, expanded if it is a pack or an unpack."""
-    if isinstance(stage, ComputeOp):
-        return stage
-    block, attributes, following = stage.parent, dict(stage.attributes), stage.next_op
-    expand_layout(stage)
-    assert block is not None
-    compute = following.prev_op if following is not None else block.last_op
-    assert isinstance(compute, ComputeOp)
-    compute.attributes.update(attributes)
-    return compute
-
-
 def tidy_reads(compute: ComputeOp) -> None:
     """Reads through reshapes, takes splats as scalars, and makes equal reads in a body one read."""
     seen: dict[object, SSAValue] = {}
@@ -129,7 +115,7 @@ def tidy_reads(compute: ComputeOp) -> None:
 def _inline_all(producer: ComputeOp, users: list[Operation]) -> None:
     readers: dict[ComputeOp, None] = {}
     for user in users:
-        read = as_compute(user).reads[0] if isinstance(user, LayoutOp) else user
+        read = expand_layout(user).reads[0] if isinstance(user, LayoutOp) else user
         assert isinstance(read, ReadOp)
         readers |= dict.fromkeys(op for op in ancestors(read) if isinstance(op, ComputeOp))
         inline(read)

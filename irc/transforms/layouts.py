@@ -61,11 +61,12 @@ def block_axis(compute: ComputeOp, axis_name: str, size: int) -> ComputeOp:
     return _block_result(compute, Layout(((dim, size),), (*range(len(owner.axes)),)), outer, inner)
 
 
-def expand_layout(op: LayoutOp) -> None:
+def expand_layout(op: LayoutOp) -> ComputeOp:
     """Replaces a pack or an unpack with the computation that it stands for."""
     builder, element = Builder.before(op), element_of(op.result.type)
     axes = {f"d{dim}": size for dim, size in enumerate(shape_like(builder, op.result))}
     compute = builder.insert(ComputeOp(op.stage.data, axes, [element]))
+    compute.attributes.update(op.attributes)
     point = [Index.of(axis) for axis in compute.axes]
     if isinstance(op, PackOp):
         ragged = any(shape_of(op.source.type)[dim] % size for dim, size in op.layout.blocks)
@@ -76,6 +77,7 @@ def expand_layout(op: LayoutOp) -> None:
     builder = builder.inside(compute)
     builder.insert(YieldOp([builder.value(read)]))
     replace(op, compute.results)
+    return compute
 
 
 def streaming_order(indices: Sequence[Index], reducing: Sequence[Any]) -> tuple[int, ...]:

@@ -186,3 +186,49 @@ def test_strict_numerics_sum_in_order_without_fused_multiply_adds():
     a, b = random.standard_normal((37, 300), "f"), random.standard_normal((300, 70), "f")
     in_order = sum(a[:, k, None] * b[k] for k in range(300))
     np.testing.assert_array_equal(irc.compile(text, numerics="strict")(a, b), in_order)
+
+
+@pytest.mark.parametrize(
+    "insert",
+    [
+        "tensor.insert %x into %a[%i] : tensor<4xf32>",
+        "tensor.insert_slice %one into %a[%i] [1] [1] : tensor<1xf32> into tensor<4xf32>",
+    ],
+)
+def test_inserting_outside_a_tensor_is_a_located_error(insert):
+    kernel = irc.compile(f"""func.func @main(%a: tensor<4xf32>, %i: index) -> tensor<4xf32> {{
+      %x = arith.constant 1.0 : f32
+      %one = arith.constant dense<1.0> : tensor<1xf32>
+      %r = {insert}
+      return %r : tensor<4xf32>
+    }}""")
+    assert kernel(np.zeros(4, "f"), 3).tolist() == [0, 0, 0, 1]
+    with pytest.raises(irc.Error, match=r":4:\d+: error: .* must lie in 4"):
+        kernel(np.zeros(4, "f"), 4)
+
+
+def test_an_index_wraps_before_it_is_divided():
+    kernel = irc.compile("""func.func @main(%a: index) -> index {
+      %four = arith.constant 4 : index
+      %product = arith.muli %a, %four : index
+      %quotient = arith.floordivsi %product, %four : index
+      %r = affine.apply affine_map<(d) -> (d + 1)>(%quotient)
+      return %r : index
+    }""")
+    assert (kernel(5), kernel(2**62)) == (6, 1)
+
+
+@pytest.mark.parametrize("pipeline", ["irc-vectorize{width=4}", "irc-cpu"])
+def test_nan_and_infinity_pass_through_vector_maths(pipeline):
+    module = irc.parse("""func.func @main(%x: tensor<11xf32>) -> tensor<11xf32> {
+      %zeros = arith.constant dense<0.0> : tensor<11xf32>
+      %e = math.exp %x : tensor<11xf32>
+      %l = math.log %e : tensor<11xf32>
+      %r = arith.maximumf %l, %zeros : tensor<11xf32>
+      return %r : tensor<11xf32>
+    }""")
+    irc.run_pipeline(module, f"irc-import,irc-fuse,irc-lower-to-loops,{pipeline}")
+    assert "irc_vector.map math.exp" in irc.to_text(module)
+    x = np.array([np.nan, np.inf, -np.inf, 0, 200, -200, 0, 0, np.inf, -np.inf, np.nan], "f")
+    expected = [np.nan, np.inf, 0, 0, np.inf, 0, 0, 0, np.inf, 0, np.nan]
+    np.testing.assert_array_equal(irc.compile(module)(x), expected)

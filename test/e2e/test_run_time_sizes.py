@@ -48,8 +48,6 @@ def after(pipeline, text):
 @every_target
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_one_kernel_serves_every_size(name, target):
-    if (name, target) == ("gemm", "cpu"):
-        pytest.xfail("its tails give so many versions that verifying them takes too long")
     program = PROGRAMS[name]
     kernel = compiled(program.text, target)
     for call in program.calls:

@@ -17,7 +17,7 @@ from xdsl.ir.affine import (
     AffineSymExpr,
 )
 
-from irc.analysis.sizes import is_size
+from irc.analysis.sizes import is_counter, is_size, symbol_range
 from irc.dialects.affine import DimOp, IndexOp
 from irc.dialects.building import Builder
 from irc.dialects.elements import INDEX
@@ -25,7 +25,8 @@ from irc.dialects.scalars import scalar_op
 from irc.dialects.sizes import canonical
 from irc.dialects.sizes import value_of as value_of
 from irc.frontends.upstream.rules import producer_of, property_of
-from irc.index import Index
+from irc.index import Index, Interval
+from irc.limits import MAX_SYMBOL
 
 _DEEPEST_LOOK = 24
 """How many ops in a row are looked through. What lies behind them stays a variable."""
@@ -97,10 +98,20 @@ def index_of(value: SSAValue | int) -> Index:
         elif depth and (original := _before_round_trip(value)) is not None:
             found = look(original, depth - 1)
         elif depth and isinstance(op, Operation) and op.name in _AFFINE:
-            found = _AFFINE[op.name](*(look(operand, depth - 1) for operand in op.operands))
+            a, b = (look(operand, depth - 1) for operand in op.operands)
+            found = None if "div" in op.name and _may_wrap(a) else _AFFINE[op.name](a, b)
         return found if found is not None and _is_small(found) else Index.of(value)
 
     return Index.of(value) if isinstance(value, int) else look(value, _DEEPEST_LOOK)
+
+
+def _may_wrap(index: Index) -> bool:
+    """Sums and products survive wrapping, but a quotient of a wrapped value is another number."""
+
+    def ranges(variable: object) -> Interval:
+        return Interval(-MAX_SYMBOL, MAX_SYMBOL) if is_counter(variable) else symbol_range(variable)
+
+    return not index.interval(ranges).within(-_LARGEST_WEIGHT, _LARGEST_WEIGHT)
 
 
 def _is_small(index: Index) -> bool:

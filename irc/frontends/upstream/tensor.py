@@ -17,7 +17,6 @@ from irc.dialects.elements import (
     array_of,
     constant_of,
     element_of,
-    is_dynamic,
     scalar_constant,
     shape_of,
     tensor_constant,
@@ -229,13 +228,10 @@ def _insert_slice(op: Operation, builder: Builder) -> list[SSAValue]:
 
 def _require_inside(op: Operation, part: Slice, whole: SSAValue) -> None:
     """What is inserted is selected and not stored, so no access would find it out of bounds."""
-    if not is_dynamic(whole.type) and not is_dynamic(op.operands[0].type):
-        return
     dims = zip(part.offsets, part.sizes, part.strides, sizes_of(whole), strict=True)
     for first, count, stride, size in dims:
-        low, high = (first, first + (count - 1) * stride.constant)[
-            :: 1 if stride.constant > 0 else -1
-        ]
+        last = first + (count - 1) * stride.constant
+        low, high = (first, last) if stride.constant > 0 else (last, first)
         message = f"the slice from {describe(low)} to {describe(high)} must lie in {describe(size)}"
         require(
             op,
@@ -246,6 +242,9 @@ def _require_inside(op: Operation, part: Slice, whole: SSAValue) -> None:
 
 def _insert(op: Operation, builder: Builder) -> list[SSAValue]:
     scalar, whole, *position = op.operands
+    for at, size in zip(indices_from(position), sizes_of(whole), strict=True):
+        message = f"the position {describe(at)} must lie in {describe(size)}"
+        require(op, [(at, size - 1 - at)], message)
 
     def element(inside: Builder, indices: list[Index]) -> SSAValue:
         distances = [a - b for a, b in zip(indices, indices_from(position), strict=True)]
