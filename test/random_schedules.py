@@ -18,13 +18,14 @@ class LoopProgram:
     """A few nests over integer buffers, so that any change of order that matters shows exactly.
 
     It has shifted and divided subscripts, triangular bounds, sizes that are known only at run
-    time, a second name for one buffer, a scalar in memory and subscripts that are loaded.
+    time, a second name for one buffer, running sums in memory, and loaded subscripts.
     """
 
     def __init__(self, seed):
         self.random = random = Random(seed)
-        self.lines, self.count = [], 0
+        self.lines, self.count, self.cell = [], 0, None
         self.tame = random.random() < 0.6
+        self.is_partial = self.tame and random.random() < 0.3
         self.is_open = random.random() < 0.25
         self.sizes = [random.choice((5, 7, 8, 9)) for _ in range(3)]
         for number in range(random.randint(1, 3)):
@@ -39,7 +40,7 @@ class LoopProgram:
           %three = arith.constant 3 : i32
           %side = arith.constant {SIDE} : i32
           affine.store %three, %scalar[] : memref<i32>"""
-        if not self.tame:
+        if not self.tame or self.is_partial:
             head += f"\nmemref.copy %c, %t : {MATRIX} to {MATRIX}"
         text = "\n".join([head, *self.lines, "return", "}"])
         if not self.is_open:
@@ -53,9 +54,15 @@ class LoopProgram:
         depth = max(depth, 2 - len(outer)) if self.tame else depth
         name = f"%{'ijk'[len(outer)]}"
         lower, upper = 0, SIDE if whole else self.sizes[len(outer)]
+        if whole and self.is_partial:
+            lower, upper = random.choice((0, 2)), random.choice((5, SIDE, "%n"))
         if not whole and random.random() < (0.15 if self.tame else 0.5):
             triangle = [f"affine_map<(d) -> (d + 1)>({outer[-1]})"] if outer else []
             lower, upper = random.choice((0, 1)), random.choice([upper, "%n", *triangle])
+        if outer and random.random() < 0.15:
+            cell = self.value("memref.alloca() : memref<i32>")
+            self.lines.append(f"affine.store %three, {cell}[] : memref<i32>")
+            self.cell = f"{cell}[] : memref<i32>"
         self.lines.append(f"affine.for {name} = {lower} to {upper} {{")
         axes = [*outer, name]
         if depth > 1 and not (whole and len(axes) == 2):
@@ -66,13 +73,21 @@ class LoopProgram:
             for _ in range(1 if whole else random.choice((1, 1, 2))):
                 self.statement(axes, target)
         self.lines.append("}")
+        self.cell = None
 
     def statement(self, axes, target):
         random = self.random
         sources = "c" if target == "t" else "tcc" + (target or "ab")
+        if self.is_partial and target == "a" and random.random() < 0.5:
+            target = sources = "t"
         x, y = (self.load(axes, random.choice(sources), target) for _ in range(2))
         scaled = self.value(f"arith.muli {x}, %three : i32")
         total = self.value(f"arith.addi {scaled}, {y} : i32")
+        if self.cell:
+            total = self.value(
+                f"arith.addi {total}, {self.value(f'affine.load {self.cell}')} : i32"
+            )
+            self.lines.append(f"affine.store {total}, {self.cell}")
         place = (
             f"%{target}[%i, %j] : {MATRIX}" if target else self.place(axes, random.choice("abt"))
         )

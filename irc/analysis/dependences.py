@@ -15,10 +15,10 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.traits import is_side_effect_free
 
 from irc.analysis.buffers import accesses_in, root_of
-from irc.analysis.loops import ancestors, captured_by, is_defined_in, loops_around
+from irc.analysis.loops import ancestors, captured_by, is_defined_in, loops_around, owner_of
 from irc.analysis.polyhedra import Formula, Instance, all_of, before, equal, is_function, solve
 from irc.analysis.sizes import sizes_of
-from irc.dialects.affine import AccumulateOp, ForOp
+from irc.dialects.affine import AccumulateOp, AllocOp, ForOp
 from irc.dialects.building import error_at, position_of
 from irc.dialects.elements import INDEX, shape_of
 from irc.dialects.indexed import AccessOp
@@ -65,6 +65,10 @@ def require_known_effects(scope: Operation) -> None:
         known = op.name.startswith("irc_") or op.name in SCALAR_OPS or isinstance(op, AssertOp)
         if not known and not is_side_effect_free(op):
             raise error_at(op, "cannot tell which memory this op touches")
+    for access in accesses_in(scope):
+        root = root_of(access.source)
+        if isinstance(root.type, MemRefType) and not isinstance(owner_of(root), AllocOp | FuncOp):
+            raise error_at(access, "cannot tell which other buffers this one overlaps")
     function = next((op for op in ancestors(scope) if isinstance(op, FuncOp)), None)
     if function is not None and _is_called(function):
         arguments = {root_of(a.source) for a in accesses_in(scope)} & {*function.body.block.args}

@@ -42,7 +42,7 @@ def footprint(accesses: Sequence[AccessOp], loop: ForOp) -> list[Span]:
     """A span for each dimension, which holds all that `accesses` touch in one iteration.
 
     The accesses are inside `loop` and go through one buffer. Spans may use the variables of `loop`
-    and of the loops around it, and they stay inside the buffer.
+    and of the loops around it. They stay inside the buffer, but for the start of a padded read.
     """
     sizes = sizes_of(accesses[0].source)
     return [_span(accesses, dim, size, loop) for dim, size in enumerate(sizes)]
@@ -86,7 +86,8 @@ def _span(accesses: Sequence[AccessOp], dim: int, size: Index, loop: ForOp) -> S
         ]
 
     ends = tuple(smallest([*(bound + 1 for bound in common_bounds(1)), size]))
-    starts = [-bound for bound in common_bounds(-1) if is_at_most(bound, Index.of(0))]
+    padded = any(access.fallback is not None for access in accesses)
+    starts = [-bound for bound in common_bounds(-1) if padded or is_at_most(bound, Index.of(0))]
     spans = [Span(start, ends) for start in (Index.of(0), *starts)]
     return min(spans, key=lambda span: span.size)
 

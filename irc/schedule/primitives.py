@@ -95,6 +95,8 @@ def _inline_loops(stage: StageOp) -> None:
 def _compute_at(stage: StageOp, host: str, loop: str) -> None:
     function, name = function_of(stage), stage.stage.data
     target = find_loop(find_stage(function, host, StageOp), loop)
+    if host == name:
+        raise error_at(stage, f"cannot compute '{name}' in a loop of its own")
     parts = (f"{name}.init", name, f"{name}.finish")
     group = [s for n, s in stages_in(function, StageOp) if n in parts and s.parent is stage.parent]
     own_host = next((at for at, part in enumerate(group) if part.is_ancestor(target)), None)

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.cf import AssertOp
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.buffers import accesses_in, root_of
+from irc.analysis.buffers import accesses_in, root_of, written_roots
 from irc.analysis.dependences import require_known_effects, same_element
 from irc.analysis.footprints import Span, footprint
 from irc.analysis.loops import (
@@ -113,6 +113,10 @@ class _Move:
                 loop.variable not in access.operands for loop in sweeping
             ):
                 raise self._refusal("its iterations share elements of its output")
+        for loop in dims:
+            for root in written_roots(loop) - _roots(self.outputs):
+                if not is_defined_in(root, loop):
+                    raise self._refusal(f"loop '{loop.label}' carries a value between iterations")
         return dims
 
     def _starts_afresh(self) -> bool:

@@ -8,18 +8,22 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import MemRefType, StringAttr
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.bounds import is_safe
+from irc.analysis.bounds import inside_conditions, is_safe
 from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.dependences import carried_by, require_known_effects
 from irc.analysis.footprints import Span, footprint
 from irc.analysis.loop_kinds import check_kind
 from irc.analysis.loops import (
     ancestors,
+    is_at_most,
     is_defined_in,
     is_inside,
+    largest,
+    loop_of,
     loops_around,
     most_trips,
     perfect_nest,
@@ -36,12 +40,13 @@ from irc.dialects.affine import (
     LoopKind,
     StageOp,
     StoreOp,
+    TestOp,
 )
 from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.elements import element_of, scalar_constant
 from irc.dialects.indexed import AccessOp
 from irc.dialects.names import fresh_name
-from irc.dialects.scalars import identity_of
+from irc.dialects.scalars import identity_of, scalar_op
 from irc.index import Index
 from irc.transforms.editing import build_nest, fresh_stage, transaction
 from irc.transforms.loops import require_serial
@@ -81,6 +86,7 @@ class Window:
         local = builder.value(AllocOp(element_of(whole.type), shape, placement.space), name)
         window = Window(whole, box, dims, local, _dimension_names(accesses[-1]))
         for access in accesses:
+            _guard_explicitly(access)
             access.retarget(local, [tidy(access.indices[dim] - box[dim].start) for dim in dims])
         return window
 
@@ -91,6 +97,9 @@ class Window:
         loops = ((self.names[dim], self.box[dim].lengths) for dim in order)
         builder, variables = build_nest(builder.inside(stage), loops)
         offsets = dict(zip(order, variables, strict=True))
+        for dim, offset in offsets.items():  # The box of a padded read may start outside.
+            if loop := loop_of(offset.variable):
+                loop.set_bounds(largest([Index.of(0), -self.box[dim].start]), loop.upper)
         placed = [span.start + offsets[dim] for dim, span in enumerate(self.box)]
         ends = [(self.whole, placed), (self.local, [offsets[dim] for dim in self.dims])]
         source, target = ends if inwards else ends[::-1]
@@ -134,7 +143,7 @@ def shrink(buffer: SSAValue, loop: ForOp, refilled: bool = False) -> None:
     alloc, accesses = buffer.owner, accesses_in(loop, buffer)
     if not isinstance(alloc, AllocOp) or is_inside(alloc, loop) or not accesses:
         return
-    if set(users) != set(accesses) or any(access.fallback is not None for access in accesses):
+    if set(users) != set(accesses) or any(access.lanes for access in accesses):
         return
     if any(span.size == inf for span in footprint(accesses, loop)) or not all(
         map(is_safe, accesses)
@@ -201,6 +210,18 @@ def _require_scalar(loops: Iterable[ForOp], refusal: str) -> None:
     require_serial((loop for loop in loops if loop.kind is not LoopKind.PARALLEL), refusal)
 
 
+def _guard_explicitly(load: AccessOp) -> None:
+    """Keeps the border of a padded read where it is, when its buffer is about to change."""
+    if load.fallback is None or not (conditions := inside_conditions(load)):
+        return
+    builder, uses = Builder.after(load), list(load.accessed.uses)
+    inside = builder.value(TestOp(conditions), "inside")
+    outside = builder.value(arith.ConstantOp(load.fallback))
+    chosen = builder.value(scalar_op("arith.select", [inside, load.accessed, outside]))
+    for use in uses:
+        use.operation.operands[use.index] = chosen
+
+
 def _space_of(buffer: SSAValue) -> str | None:
     space = buffer.type.memory_space if isinstance(buffer.type, MemRefType) else None
     return space.data if isinstance(space, StringAttr) else None
@@ -214,14 +235,14 @@ def _cacheable(buffer: SSAValue, loop: ForOp, placement: Placement) -> list[Acce
     require_known_effects(loop)
     _require_scalar([*loops_around(loop), loop], refusal)
     accesses = accesses_in(loop, root_of(buffer))
-    if not accesses or is_defined_in(buffer, loop):
-        raise error_at(loop, f"{refusal}: the buffer is not one that the loop takes from outside")
+    name = f"%{buffer.name_hint}" if buffer.name_hint else "the buffer"
+    if not accesses:
+        raise error_at(loop, f"{refusal}: it does not touch {name}")
+    if is_defined_in(buffer, loop):
+        raise error_at(loop, f"{refusal}: {name} is local to it already, so it needs no cache")
     others = [op for op in loop.walk() if buffer in op.operands and op not in accesses]
-    for op in (
-        *others,
-        *(a for a in accesses if a.source is not buffer or a.fallback is not None or a.lanes),
-    ):
-        raise error_at(op, f"{refusal}: this is not a plain load or store of the buffer")
+    for op in (*others, *(a for a in accesses if a.source is not buffer or a.lanes)):
+        raise error_at(op, f"{refusal}: this reaches {name} through a view or as a vector")
     for access in accesses:
         if not is_safe(access):
             raise error_at(access, f"{refusal}: this access is not known to be in bounds")
@@ -241,12 +262,16 @@ def _fills(child: Operation, access: AccessOp, box: Sequence[Span]) -> bool:
     if access.parent_op() is not innermost or len(accesses_in(child, root_of(access.source))) > 1:
         return False
     offsets = [tidy(index - span.start) for index, span in zip(access.indices, box, strict=True)]
-    sweeps = {Index.of(loop.variable): loop for loop in loops if loop.lower == (Index.of(0),)}
+    sweeps = {Index.of(loop.variable): loop for loop in loops}
     for offset, span in zip(offsets, box, strict=True):
-        loop = sweeps.pop(offset, None)
-        if span.size != 1 and (loop is None or not set(loop.upper) <= set(span.lengths)):
+        if (loop := sweeps.pop(offset, None)) is None:
+            whole = span.size == 1 and offset == Index.of(0)
+        else:
+            reached = (any(is_at_most(n, bound) for n in span.lengths) for bound in loop.upper)
+            whole = loop.lower == (Index.of(0),) and all(reached)
+        if not whole:
             return False
-    return all(loop.trip_count or Index.of(loop.variable) in offsets for loop in loops)
+    return all(loop.trip_count for loop in sweeps.values())
 
 
 def _dimension_names(access: AccessOp) -> list[str]:

@@ -32,7 +32,7 @@ def _is_ragged(op: Operation) -> TypeGuard[ForOp]:
 
 def _specialize(loop: ForOp) -> None:
     if len(loop.lower) > 1:
-        loop.set_kind(LoopKind.SERIAL)
+        _make_serial(loop)
         return
     (start,) = loop.lower
     lengths = smallest(bound - start for bound in loop.upper)
@@ -49,9 +49,16 @@ def _specialize(loop: ForOp) -> None:
 def _relax(tail: ForOp, longest: int) -> None:
     """Runs a tail that may have any length in narrow vectors, or else serially."""
     narrows = tail.kind is LoopKind.VECTOR and longest > _NARROW and len(vector_nest(tail)) == 1
-    tail.set_kind(LoopKind.SERIAL)
+    _make_serial(tail)
     if narrows:
         split(tail, _NARROW)[1].set_kind(LoopKind.VECTOR)
+
+
+def _make_serial(loop: ForOp) -> None:
+    """The rows of a 2-D vector were proved together with its lanes, and go with them."""
+    nest = vector_nest(loop) if loop.kind is LoopKind.VECTOR else [loop]
+    for member in nest[: nest.index(loop) + 1]:
+        member.set_kind(LoopKind.SERIAL)
 
 
 def _region_to_copy(loop: ForOp, lengths: list[Index]) -> list[Operation]:
@@ -62,7 +69,7 @@ def _region_to_copy(loop: ForOp, lengths: list[Index]) -> list[Operation]:
     if anchor is None or any(
         is_defined_in(v, anchor) and v is not anchor.variable for v in variables
     ):
-        return [loop]
+        return [vector_nest(loop)[0] if loop.kind is LoopKind.VECTOR else loop]
     # Directly nested parallel loops share one set of tasks, and must stay directly nested.
     while isinstance(inner := only_child(anchor), ForOp) and inner.kind is LoopKind.PARALLEL:
         anchor = inner

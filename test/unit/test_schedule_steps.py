@@ -96,6 +96,36 @@ func.func @main(%x: f32, %a: memref<8xf32>) {
 }"""
 
 
+SCAN = """
+func.func @main(%a: memref<8xf32>, %b: memref<8xf32>) {
+  %zero = arith.constant 0.0 : f32
+  %sums = memref.alloc() : memref<8xf32>
+  affine.for %once = 0 to 1 {
+    %last = affine.for %i = 0 to 8 iter_args(%sum = %zero) -> f32 {
+      %x = affine.load %a[%i] : memref<8xf32>
+      %next = arith.addf %sum, %x : f32
+      affine.store %next, %sums[%i] : memref<8xf32>
+      affine.yield %next : f32
+    }
+  }
+  affine.for %i = 0 to 8 {
+    %x = affine.load %sums[%i] : memref<8xf32>
+    affine.store %x, %b[%i] : memref<8xf32>
+  }
+  return
+}"""
+
+CHOSEN = """
+func.func @main(%which: i1, %a: memref<8xf32>, %b: memref<8xf32>) {
+  %either = arith.select %which, %a, %b : memref<8xf32>
+  irc_affine.for %i = 0 to 7 {
+    %x = irc_affine.load %either[%i] : memref<8xf32>
+    irc_affine.store %x, %a[%i + 1] : memref<8xf32>
+  }
+  return
+}"""
+
+
 def steps(text):
     return irc.Schedule.parse(text.replace(";", "\n")).steps
 
@@ -185,6 +215,9 @@ def test_a_legal_schedule_keeps_the_result(schedule, target):
         (MATMUL, "matmul: cache_read b i order=0,0", "must be a permutation of [0, 1]"),
         (MATMUL, "matmul: vectorize j; matmul: factor k", "'j' is vector already"),
         (STRIDED, "parallelize i; cache_write a i", "cannot run loop 'i' in parallel"),
+        (SCAN, "nest_1: split i 3; nest: compute_at nest_1 i_o", "'i' carries a value"),
+        (CHOSEN, "parallelize i", "cannot tell which other buffers this one overlaps"),
+        (MATMUL, "matmul: compute_at matmul j", "in a loop of its own"),
         (MATMUL, "parallelize i", "name this step's stage"),
         (MATMUL, "matmul: merge i k", "not directly nested"),
         (MATMUL, "matmul: reorder i i", "named twice"),
@@ -234,3 +267,71 @@ def test_compile_applies_a_schedule_and_schedules_the_other_stages():
     own = [step for step in applied if step.stage == "matmul"]
     assert own == given
     assert {step.stage for step in applied} >= {"square", "matmul.finish"}
+
+
+@pytest.mark.parametrize("bounds", [(0, 5), (3, 12), (0, 12)])
+@pytest.mark.parametrize("factor", [1, 4])
+def test_a_cache_is_loaded_where_a_fill_does_not_reach(bounds, factor):
+    text = f"""func.func @main(%a: memref<12xf32>) {{
+      %one = arith.constant 1.0 : f32
+      affine.for %i = {bounds[0]} to {bounds[1]} {{
+        affine.store %one, %a[%i] : memref<12xf32>
+      }}
+      affine.for %j = 0 to 12 {{
+        %x = affine.load %a[%j] : memref<12xf32>
+        %y = arith.addf %x, %x : f32
+        affine.store %y, %a[%j] : memref<12xf32>
+      }}
+      return
+    }}"""
+    placed = f"nest_1: split j {factor}; nest: compute_at nest_1 j_o; nest_1: cache_write a j_o"
+    module = lowered(text, placed)
+    assert ("nest_1.load" in irc.to_text(module)) == (bounds != (0, 12))
+    a, expected = np.full(12, 7, "f"), np.full(12, 14, "f")
+    expected[slice(*bounds)] = 2
+    irc.compile(module)(a)
+    np.testing.assert_array_equal(a, expected)
+
+
+@pytest.mark.parametrize("target", ["cpu", "reference"])
+@pytest.mark.parametrize("step", ["square: compute_at blur i_o", "cache_read 0 i_o"])
+def test_a_padded_read_keeps_its_border_in_a_small_buffer(step, target):
+    text = """func.func @main(%a: tensor<21xf32>) -> tensor<21xf32> {
+      %s = irc_tensor.compute "square" [%i: 21] -> tensor<21xf32> {
+        %0 = irc_tensor.read %a[%i] : tensor<21xf32>
+        %1 = arith.mulf %0, %0 : f32
+        irc_tensor.yield %1 : f32
+      }
+      %b = irc_tensor.compute "blur" [%i: 21] -> tensor<21xf32> {
+        %0 = irc_tensor.read %s[%i - 1] else 5.0 : tensor<21xf32>
+        %1 = irc_tensor.read %s[%i + 1] else 7.0 : tensor<21xf32>
+        %2 = arith.addf %0, %1 : f32
+        irc_tensor.yield %2 : f32
+      }
+      return %b : tensor<21xf32>
+    }"""
+    module = lowered(text, f"blur: split i 8; {step}; blur: parallelize i_o; vectorize i_i")
+    assert "alloc : memref<10xf32>" in irc.to_text(module)
+    a = np.arange(21, dtype="f")
+    padded = np.pad(a * a, 1, constant_values=(5, 7))
+    np.testing.assert_array_equal(irc.compile(module, target=target)(a), padded[:-2] + padded[2:])
+
+
+@pytest.mark.parametrize("n", [0, 3, 8])
+def test_a_two_dimensional_vector_with_a_tail_of_any_length(n):
+    text = """func.func @main(%a: memref<5x9xf32>, %b: memref<4x8xf32>, %n: index) {
+      %zero = arith.constant 0.0 : f32
+      affine.for %i = 0 to 4 {
+        affine.for %j = 0 to min affine_map<()[n] -> (n, 8)>()[%n] {
+          affine.store %zero, %a[%i + 1, %j] : memref<5x9xf32>
+          %x = affine.load %a[%i, %j + 1] : memref<5x9xf32>
+          affine.store %x, %b[%i, %j] : memref<4x8xf32>
+        }
+      }
+      return
+    }"""
+    a, b, expected = np.ones((5, 9), "f"), np.full((4, 8), 9, "f"), np.full((4, 8), 9, "f")
+    irc.compile(lowered(text, "vectorize j; vectorize i"))(a, b, n)
+    expected[:, :n] = 1
+    expected[1:, : max(n - 1, 0)] = 0
+    np.testing.assert_array_equal(b, expected)
