@@ -92,3 +92,11 @@ def test_acceras_schedule(capsys):
         "64x5x5x8 conv.init conv[f_o(c(h_o(h_i(w_o(r(s(8x32 3x8 conv.cache conv.cache_1 "
         "cc!(4x3x8 conv.load f_i!(w_i!(lane~)) conv.store))))))))]"
     )
+
+
+def test_the_copies_of_acceras_caches_are_vectors():
+    """Its output cache lies inside an unrolled loop, and is 20 times slower as scalar copies."""
+    schedule = irc.Schedule.load(accera_nchwc.SCHEDULE)
+    applied = irc.compile(accera_nchwc.convolution(), schedule=schedule, threads=1).schedule
+    vectors = {step.stage for step in applied if step.primitive in ("vectorize", "kernelize")}
+    assert vectors >= {"conv.cache", "conv.cache_1", "conv.load", "conv.store"}

@@ -42,8 +42,7 @@ def _next_stage(recorder: Recorder, done: set[str], only_reductions: bool) -> St
     """Looked up afresh each time, since scheduling one stage makes and remakes others."""
     for name, stage in stages_in(recorder.function, StageOp):
         marked = any(loop.kind is not LoopKind.SERIAL for loop in loops_of(stage))
-        expanded = (LoopKind.VECTOR, LoopKind.UNROLLED)
-        marked |= any(loop.kind in expanded for loop in loops_around(stage))
+        marked |= any(loop.kind is LoopKind.VECTOR for loop in loops_around(stage))
         if name in done or stage.scheduled is not None or marked:
             continue
         if not only_reductions or ((nest := nest_of_stage(stage)) and nest.reducing):
