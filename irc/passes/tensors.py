@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
 
+from irc.dialects.building import position_of
 from irc.dialects.tensor import ComputeOp, ReduceOp
 from irc.limits import MAX_VECTOR_ELEMENTS
 from irc.passes.pipeline import FunctionPass
+from irc.remarks import remark
 from irc.schedule.channels import channel_steps
 from irc.schedule.fusion import schedule_fusion
 from irc.schedule.recorder import Recorder
@@ -61,5 +63,9 @@ class PackPass(FunctionPass):
     def rewrite(self, function: FuncOp) -> None:
         recorder = Recorder(function)
         for compute in [op for op in function.walk() if isinstance(op, ComputeOp)]:
-            for step in channel_steps(compute, self.block):
+            steps = channel_steps(compute, self.block)
+            if not steps and compute.reduction is not None:
+                reason = "is packed already" if compute.packed else "has no channels to block"
+                remark(f"'{compute.stage.data}' {reason}", position_of(compute))
+            for step in steps:
                 recorder.attempt_all([step])

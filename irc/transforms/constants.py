@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 
 from irc.analysis.loops import captured_by
 from irc.backends.reference.interpreter import evaluate
-from irc.dialects.building import Builder, replace
+from irc.dialects.building import Builder, position_of, replace
 from irc.dialects.elements import (
     constant_of,
     element_of,
@@ -18,6 +18,7 @@ from irc.dialects.elements import (
 from irc.dialects.layout import LayoutOp
 from irc.dialects.tensor import ComputeOp, ReshapeOp, ShapingOp
 from irc.errors import Error
+from irc.remarks import remark
 from irc.transforms.editing import remove_dead_ops
 from irc.transforms.fusion import is_rearrangement
 
@@ -35,6 +36,7 @@ def fold_constants(scope: Operation) -> None:
         with suppress(Error):  # An assertion that fails is reported when the function runs.
             builder = Builder.before(op)
             arrays = zip(evaluate(op, known), op.result_types, strict=True)
+            remark("this depends on constants alone, and is computed now", position_of(op))
             replace(op, [builder.value(tensor_constant(a, element_of(t))) for a, t in arrays])
     remove_dead_ops(scope)
 

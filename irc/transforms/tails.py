@@ -10,8 +10,9 @@ from irc.analysis.loop_kinds import vector_nest
 from irc.analysis.loops import is_defined_in, loops_around, most_trips, only_child, smallest
 from irc.analysis.polyhedra import Instance, values_of
 from irc.dialects.affine import ForOp, IfOp, LoopKind, TestOp
-from irc.dialects.building import Builder
+from irc.dialects.building import Builder, position_of
 from irc.index import Index
+from irc.remarks import remark
 from irc.transforms.loops import split
 
 _MOST_VERSIONS = 4
@@ -42,6 +43,9 @@ def _specialize(loop: ForOp) -> None:
     elif len(shorter) >= _MOST_VERSIONS and longest < most_trips(loop):
         _relax(loop, longest)
     else:
+        remark(
+            f"loop '{loop.label}' gets a version for a length under {longest}", position_of(loop)
+        )
         _version(_region_to_copy(loop, lengths), [length - longest for length in lengths])
         loop.set_bounds([start], [start + longest])
 
@@ -58,6 +62,9 @@ def _make_serial(loop: ForOp) -> None:
     """The rows of a 2-D vector were proved together with its lanes, and go with them."""
     nest = vector_nest(loop) if loop.kind is LoopKind.VECTOR else [loop]
     for member in nest[: nest.index(loop) + 1]:
+        remark(
+            f"loop '{member.label}' has too many lengths to stay {member.kind}", position_of(member)
+        )
         member.set_kind(LoopKind.SERIAL)
 
 

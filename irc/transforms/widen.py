@@ -6,10 +6,11 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import bf16, f16, f32
 from xdsl.ir import SSAValue
 
-from irc.dialects.building import Builder, replace
+from irc.dialects.building import Builder, position_of, replace
 from irc.dialects.functions import is_strict
 from irc.dialects.scalars import combiner_rounds, scalar_op
 from irc.dialects.tensor import ReduceOp, YieldOp
+from irc.remarks import remark
 from irc.transforms.editing import body_of, copy_ops, remove_dead_ops
 
 
@@ -35,6 +36,7 @@ def widen_accumulators(old: ReduceOp) -> None:
         builder.value(scalar_op("arith.truncf", [result], type)) if n else result
         for result, type, n in zip(new.results, old.result_types, narrow, strict=True)
     ]
+    remark("this reduction accumulates in f32", position_of(old))
     replace(old, results)
 
 

@@ -232,3 +232,16 @@ def test_nan_and_infinity_pass_through_vector_maths(pipeline):
     x = np.array([np.nan, np.inf, -np.inf, 0, 200, -200, 0, 0, np.inf, -np.inf, np.nan], "f")
     expected = [np.nan, np.inf, 0, 0, np.inf, 0, 0, 0, np.inf, 0, np.nan]
     np.testing.assert_array_equal(irc.compile(module)(x), expected)
+
+
+@pytest.mark.parametrize("shape", [(1_000_003,), (1001, 999), (3, 300_001)])
+def test_threads_share_a_sum_with_one_result(shape):
+    type = f"tensor<{'x'.join(map(str, shape))}xi32>"
+    text = f"""func.func @main(%x: {type}, %start: tensor<i32>) -> tensor<i32> {{
+      %sum = linalg.reduce {{ arith.addi }} ins(%x : {type}) outs(%start : tensor<i32>)
+          dimensions = {list(range(len(shape)))}
+      return %sum : tensor<i32>
+    }}"""
+    kernel, x = irc.compile(text, threads=2), np.random.default_rng(0).integers(-9, 9, shape, "i4")
+    assert "parallelize" in str(kernel.schedule)
+    assert kernel(x, np.array(5, "i4")) == x.sum() + 5

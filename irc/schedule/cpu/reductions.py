@@ -12,8 +12,8 @@ from irc.schedule.cpu.blocks import FORK_CYCLES, Plan
 from irc.schedule.cpu.maps import parallelize_outer
 from irc.schedule.cpu.plans import LanePlan, plan_reduction
 from irc.schedule.cpu.tiles import unrollable
-from irc.schedule.lookup import buffers_of
-from irc.schedule.nests import Nest, Operand, nest_of_stage
+from irc.schedule.lookup import buffers_of, find_loop
+from irc.schedule.nests import Nest, Operand, likely_trips, nest_of_stage
 from irc.schedule.recorder import Recorder
 from irc.schedule.stages import (
     consumer_of,
@@ -26,6 +26,8 @@ from irc.schedule.stages import (
 )
 from irc.targets.cpu import Cpu
 
+_SHARES = 16
+"""The parts into which a sum with one result is cut, whatever the number of threads."""
 _MOST_UNROLLED_STEPS = 100
 """Accumulator updates in the body of the innermost loop."""
 
@@ -143,11 +145,20 @@ def _reduce_in_lanes(
     units = [axis for axis, extent in nest.extents.items() if extent == 1]
     if not recorder.reorder(name, [*units, *nest.parallel, *steps]):
         return False
+    tasks = {axis: nest.extents[axis] for axis in nest.parallel}
+    is_long = threads > 1 and plan.cycles * min(threads, nest.size(tasks)) > 3 * FORK_CYCLES
+    if is_long and not tasks and len(steps) > 1 and not nest.dynamic:
+        # There is one result, so the threads share its terms.
+        trips = likely_trips(find_loop(stage, steps[0]))
+        shares, rest = recorder.cut(name, steps[0], ceil(trips / _SHARES))
+        if shares and recorder.attempt("factor", name, shares[0], shares[0]):
+            tasks, steps = {shares[0]: _SHARES}, [*rest, *steps[1:]]
+    earlier = nested_stages(stage)
     if len(steps) > 1 and recorder.attempt("factor", name, lanes, steps[0]):
-        for helper in nested_stages(stage):
-            recorder.attempt("vectorize", name_of(helper), lanes)
-    if threads > 1 and plan.cycles * threads > 3 * FORK_CYCLES:
-        parallelize_outer(recorder, name, {a: nest.extents[a] for a in nest.parallel}, threads)
+        for added in (nested for nested in nested_stages(stage) if nested not in earlier):
+            recorder.attempt("vectorize", name_of(added), lanes)
+    if is_long:
+        parallelize_outer(recorder, name, tasks, threads)
     return recorder.attempt("vectorize", name, lanes)
 
 
