@@ -59,9 +59,6 @@ class Draft:
         return self.reader.source.error(self.token, f"'{self.name}': {message}")
 
 
-ReadForm = Callable[[Draft, Cursor], object]
-
-
 class Reader(AttributeReader):
     def __init__(self, file: Cursor, forms: Mapping[str, Any]) -> None:
         """`forms` has the custom syntax of each op that has one."""
