@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
@@ -58,6 +59,7 @@ def _bench(flags: Namespace) -> None:
         raise Error(f"{', '.join(missing)} not found; `make bench` installs what is needed")
     from threadpoolctl import threadpool_limits
 
+    os.environ["IRC_CACHE_MB"] = "0"  # Compiles are cold, and the user's cache is left alone.
     threads = flags.threads or available_threads()
     threadpool_limits(threads)
     races: dict[str, list[Result]] = defaultdict(list)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Literal, Self
 
@@ -29,6 +29,8 @@ class Position:
     file: str
     line: int
     column: int
+    quoted: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """The excerpt, for a position that was saved without its file's text."""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
@@ -36,7 +38,7 @@ class Position:
     def excerpt(self) -> list[str]:
         """The source line with a caret under it, or nothing if the text is not at hand."""
         if not isinstance(self.file, SourceName):
-            return []
+            return list(self.quoted)
         lines = self.file.text.split("\n", self.line)
         if not 1 <= self.line <= len(lines):
             return []

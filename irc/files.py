@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -13,6 +14,11 @@ from irc.errors import Error
 
 STANDARD_STREAM = Path("-")
 """Stands for standard input when it is read, and for standard output when it is written."""
+
+DRAFT_NAME = re.compile(r"\.irc-[0-9a-f]{16}\.tmp")
+
+Pieces = Sequence[bytes | memoryview]
+"""The content of a file that is too large to be worth joining."""
 
 _STDOUT, _STDERR = 1, 2
 
@@ -25,24 +31,25 @@ def read_file(path: Path) -> bytes:
             return stream.read()
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+def write_file(path: Path, content: str | bytes | Pieces) -> None:
     """Replaces a file in one step, keeping its permissions and any links to it by name."""
     write_files({path: content})
 
 
-def write_files(contents: Mapping[Path, str | bytes]) -> None:
+def write_files(contents: Mapping[Path, str | bytes | Pieces]) -> None:
     """Like `write_file`, but no file is replaced until all of them are written in full."""
     with ExitStack() as cleanup:
         drafts: dict[Path, Path] = {}
         for path, content in contents.items():
             data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+            pieces = [data] if isinstance(data, bytes) else data
             with _reported("write", path):
                 if (descriptor := _descriptor_of(path)) is not None:
-                    _write_stream(descriptor, data)
+                    _write_stream(descriptor, b"".join(pieces))
                 elif path.exists() and not path.is_file():
-                    path.write_bytes(data)  # A device or a pipe has nothing to keep.
+                    path.write_bytes(b"".join(pieces))  # A device or a pipe has nothing to keep.
                 else:
-                    drafts[path] = cleanup.enter_context(_draft(_resolved(path), data))
+                    drafts[path] = cleanup.enter_context(_draft(_resolved(path), pieces))
         for path, draft in drafts.items():
             with _reported("write", path):
                 draft.replace(_resolved(path))
@@ -53,8 +60,8 @@ def is_standard_output(path: Path) -> bool:
 
 
 @contextmanager
-def _draft(path: Path, data: bytes) -> Iterator[Path]:
-    """A file beside `path` that holds `data`, and is removed unless it is renamed first."""
+def _draft(path: Path, pieces: Pieces) -> Iterator[Path]:
+    """A file beside `path` that holds `pieces`, and is removed unless it is renamed first."""
     try:
         # Renaming needs no right to the file itself, so ask for that right here.
         with os.fdopen(os.open(path, os.O_WRONLY), "wb") as earlier:
@@ -66,7 +73,7 @@ def _draft(path: Path, data: bytes) -> Iterator[Path]:
         with draft.open("xb") as stream:
             if mode is not None:
                 draft.chmod(mode)
-            stream.write(data)
+            stream.writelines(pieces)
         yield draft
     finally:
         draft.unlink(missing_ok=True)

@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+# Tests compile afresh, and leave the user's cache alone. Those of the cache turn it back on.
+os.environ["IRC_CACHE_MB"] = "0"
+
 
 @pytest.fixture(scope="session")
 def mlir_opt() -> str:

@@ -6,6 +6,7 @@ runs the seeds from FIRST to just under LAST. The tests run a few of them.
 """
 
 import argparse
+import os
 import sys
 import traceback
 from collections import Counter
@@ -99,6 +100,7 @@ def main():
     parser.add_argument("last", type=int, nargs="?", default=10_000)
     parser.add_argument("--jobs", type=int, help="processes; by default, one for each core")
     flags = parser.parse_args()
+    os.environ["IRC_CACHE_MB"] = "0"
     seeds, applied = range(flags.first, flags.last), Counter()
     with ProcessPoolExecutor(flags.jobs) as pool:
         for done, names in enumerate(pool.map(_outcome, seeds, chunksize=10), 1):

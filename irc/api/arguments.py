@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from irc.arrays import Array
 from irc.backends.signature import Parameter, Signature
-from irc.dialects.elements import Array
 
 OPEN_SIZE = 11
 """Stands for every `?`. It fills a vector and a small tile, and leaves a tail of each."""

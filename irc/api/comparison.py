@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from irc.dialects.elements import Array
+from irc.arrays import Array
 from irc.errors import Error
 
 TOLERANCES = {"bfloat16": 4e-2, "float16": 5e-3, "float32": 2e-5, "float64": 1e-12}

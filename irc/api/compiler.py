@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irc.api.choices import TARGETS, check_target, checked_threads
-from irc.api.job import Job, start_job
 from irc.api.kernel import Kernel
-from irc.api.modules import Source, expect
 
 if TYPE_CHECKING:
+    from irc.api.cache import Entry
+    from irc.api.job import Job
+    from irc.api.modules import Source
     from irc.schedule.schedule import Schedule
 
 
@@ -25,6 +26,8 @@ def compile(
     numerics: str = "fast",
 ) -> Kernel:
     """Compiles one function of `source`, which may be at any level of IR.
+
+    CPU kernels are cached on disk, in `IRC_CACHE_DIR` or the user's cache folder.
 
     Args:
         source: IR text, the `Path` of a file of it, or a `ModuleOp`, which is left unchanged.
@@ -40,8 +43,24 @@ def compile(
     """
     check_target(target)
     threads = checked_threads(threads)
+    cached = cache_entry(source, target, entry, schedule, threads, numerics)
+    if cached and (kernel := cached.load()):
+        return kernel
+    from irc.api.job import start_job
+
     given = schedule_of(schedule)
-    return build(start_job(source, target, entry, numerics), given, threads)
+    job = start_job(source, target, entry, numerics)
+    return cached.build(job, given) if cached else build(job, given, threads)
+
+
+def cache_entry(
+    source: object, target: str, entry: object, schedule: object, threads: int | None, numerics: str
+) -> Entry | None:
+    if target != "cpu":
+        return None
+    from irc.api.cache import Entry
+
+    return Entry.of(source, entry, schedule, threads, numerics)
 
 
 def build(job: Job, schedule: Schedule | None, threads: int | None) -> Kernel:
@@ -52,6 +71,7 @@ def build(job: Job, schedule: Schedule | None, threads: int | None) -> Kernel:
 def schedule_of(schedule: Schedule | os.PathLike[str] | None) -> Schedule | None:
     if schedule is None:
         return None
+    from irc.api.modules import expect
     from irc.schedule.schedule import Schedule
 
     if isinstance(schedule, os.PathLike):

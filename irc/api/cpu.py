@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from irc.api.job import Job, phase
+from irc.api.package import Package
 from irc.backends.cpu.emitter import emit
 from irc.backends.cpu.program import Program
 from irc.backends.cpu.runtime import Machine, available_threads, load, peak_flops
+from irc.backends.cpu.runtime.entry import placed
 from irc.passes.cpu import cpu_passes
 from irc.passes.manager import run_passes, verify_output
 from irc.schedule.recorder import recording
@@ -23,6 +25,15 @@ def build(job: Job, schedule: Schedule | None, threads: int | None) -> Callable[
     program = lower(job, target, schedule, threads)
     with phase(job.report, "llvm"):
         return load(program, machine_of(target), job.report["threads"])
+
+
+def package_for_host(job: Job, schedule: Schedule | None, threads: int) -> tuple[Package, bytes]:
+    """What `build` would load, and its object code."""
+    target = cpu_target("host")
+    program = lower(job, target, schedule, threads)
+    with phase(job.report, "llvm"):
+        code = machine_of(target).object(program.llvm)
+        return Package(placed(program), job.report, str(Schedule(job.steps))), code
 
 
 def lower(job: Job, target: Cpu, schedule: Schedule | None, threads: int | None) -> Program:

@@ -53,6 +53,7 @@ def start_job(
         "threads": 1,
         "workspace_bytes": None,
         "schedule": [],
+        "cache": "off",
         "compile_seconds": {},
     }
     with phase(report, "parse"):

@@ -22,14 +22,15 @@ class Kernel(partial[Any]):
     signature: Signature
     report: dict[str, Any]
     """What was compiled and how, ready for `json.dumps`."""
-    _steps: Sequence[Step]
+    _steps: Sequence[Step] | str
+    """A kernel from disk has them as text, which is parsed only on demand."""
 
     def __new__(
         cls,
         call: Callable[..., Any],
         signature: Signature,
         report: dict[str, Any],
-        steps: Sequence[Step] = (),
+        steps: Sequence[Step] | str = (),
     ) -> Self:
         kernel = super().__new__(cls, call)
         kernel.signature, kernel.report, kernel._steps = signature, report, steps
@@ -40,7 +41,8 @@ class Kernel(partial[Any]):
         """Every step that was applied, automatic ones included. It compiles to the same code."""
         from irc.schedule.schedule import Schedule
 
-        return Schedule(self._steps)
+        steps = self._steps
+        return Schedule.parse(steps) if isinstance(steps, str) else Schedule(steps)
 
     def __copy__(self) -> Self:
         return self

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from irc.arrays import Array
 from irc.backends.signature import Parameter, Signature
-from irc.dialects.elements import Array
 from irc.errors import Error
 from irc.limits import MAX_BUFFER_BYTES
 

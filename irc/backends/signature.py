@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, TensorType
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute
 
-from irc.analysis.buffers import written_roots
-from irc.dialects.elements import dtype_of, shape_of
+# A kernel that is loaded from disk has a signature and no IR, so xDSL is imported on demand.
+if TYPE_CHECKING:
+    from xdsl.dialects.func import FuncOp
+    from xdsl.ir import Attribute
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,8 @@ class Signature:
 
 def signature_of(function: FuncOp) -> Signature:
     """Arguments are called `arg0`, `arg1` and so on, and results `out0`, `out1`."""
+    from irc.analysis.buffers import written_roots
+
     written = written_roots(function)
     arguments = enumerate(function.body.block.args)
     results = enumerate(function.function_type.outputs)
@@ -49,6 +50,10 @@ def signature_of(function: FuncOp) -> Signature:
 
 
 def _parameter(name: str, type: Attribute, written: bool = False) -> Parameter:
+    from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, TensorType
+
+    from irc.dialects.elements import dtype_of, shape_of
+
     shape = tuple(None if size == DYNAMIC_INDEX else size for size in shape_of(type))
     if isinstance(type, MemRefType):
         return Parameter(name, "memref", dtype_of(type), shape, written)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from hashlib import sha256
-from importlib import import_module
 from math import prod
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from xdsl.dialects import arith, builtin
 from xdsl.dialects.builtin import (
     BytesAttr,
@@ -22,7 +20,9 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, SSAValue
 
-Array = NDArray[Any]
+from irc.arrays import Array as Array
+from irc.arrays import dtype_named
+
 INDEX = builtin.IndexType()
 
 ELEMENT_TYPES: dict[Attribute, str] = {
@@ -58,10 +58,7 @@ def is_dynamic(type: Attribute) -> bool:
 
 
 def dtype_of(type: Attribute) -> np.dtype[Any]:
-    name = ELEMENT_TYPES[element_of(type)]
-    if name == "bfloat16":
-        import_module("ml_dtypes")  # It teaches NumPy the name, but takes up to a second to load.
-    return np.dtype(name)
+    return dtype_named(ELEMENT_TYPES[element_of(type)])
 
 
 def bytes_of(type: Attribute) -> int:

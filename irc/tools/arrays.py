@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from irc.arrays import Array
 from irc.backends.signature import Parameter
-from irc.dialects.elements import Array
 from irc.errors import Error
 from irc.files import read_file
 

@@ -8,6 +8,7 @@ import sys
 import traceback
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from irc.tools.watching import print_remark
 
 if TYPE_CHECKING:
     from irc.api.job import Job
+    from irc.api.modules import Source
 
 USER_ERROR = 1
 INTERNAL_ERROR = 70
@@ -102,13 +104,20 @@ def read_input(path: Path) -> tuple[str, str]:
 
 def job_starter(flags: Namespace) -> Callable[[str], Job]:
     """Starts jobs for the input, given a target. Standard input is read once."""
-    from irc.api.job import start_job
-    from irc.api.modules import parse_verified
+    path, remarks = flags.input, print_remark if flags.remarks else None
 
-    path = flags.input
-    source = parse_verified(*read_input(path)) if path == STANDARD_STREAM else path
-    remarks = print_remark if flags.remarks else None
-    return lambda target: start_job(source, target, flags.entry, flags.numerics, remarks)
+    @cache
+    def source() -> Source:
+        from irc.api.modules import parse_verified
+
+        return parse_verified(*read_input(path)) if path == STANDARD_STREAM else Path(path)
+
+    def start(target: str) -> Job:
+        from irc.api.job import start_job
+
+        return start_job(source(), target, flags.entry, flags.numerics, remarks)
+
+    return start
 
 
 def run_command(parser: ArgumentParser, command: Callable[[Namespace], None]) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from irc.api.comparison import TOLERANCES
-from irc.dialects.elements import Array
+from irc.arrays import Array
 
 
 def describe_check(errors: Mapping[str, float], outputs: Mapping[str, Array]) -> str:

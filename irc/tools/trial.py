@@ -5,19 +5,20 @@ from __future__ import annotations
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from irc.api.arguments import call_values, outputs_of, random_arguments
 from irc.api.comparison import TOLERANCES, compare
-from irc.api.compiler import build, schedule_of
+from irc.api.compiler import build, cache_entry, schedule_of
 from irc.api.kernel import Kernel
-from irc.dialects.elements import Array
+from irc.arrays import Array
+from irc.backends.signature import Signature
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, is_standard_output, write_files
 from irc.tools.arrays import load_arguments, to_npz
@@ -25,6 +26,9 @@ from irc.tools.command import job_starter
 from irc.tools.comparison import describe_check
 from irc.tools.timing import format_seconds, seconds_per_call
 from irc.tools.watching import watched
+
+if TYPE_CHECKING:
+    from irc.api.job import Job
 
 _BENCHMARK_SECONDS = 0.5
 _MOST_VALUES_SHOWN = 8
@@ -41,15 +45,9 @@ def run_trial(flags: Namespace) -> None:
     is_taken = any(map(is_standard_output, paths.values()))
     say = partial(print, file=sys.stderr if is_taken else sys.stdout)
 
-    schedule, start = schedule_of(flags.schedule), job_starter(flags)
-    job = start(flags.target)
-    signature = job.signature
-    if flags.inputs is None:
-        arguments = random_arguments(signature.arguments, flags.seed)
-    else:
-        arguments = load_arguments(signature.arguments, flags.inputs)
-    with watched(flags, job, arguments):
-        kernel = build(job, schedule, flags.threads)
+    start = job_starter(flags)
+    kernel, arguments = _prepare(flags, start)
+    signature = kernel.signature
     files: dict[Path, str | bytes] = {}
     if destination is not None:
         files[destination] = str(kernel.schedule)
@@ -77,6 +75,27 @@ def run_trial(flags: Namespace) -> None:
     if flags.report is not None:
         files[flags.report] = json.dumps(report, indent=2) + "\n"
     write_files(files)
+
+
+def _prepare(flags: Namespace, start: Callable[[str], Job]) -> tuple[Kernel, list[Array]]:
+    """The kernel and its arguments, which are checked before the time goes into compiling."""
+    is_watched = flags.remarks or flags.check_each
+    source = None if is_watched or flags.input == STANDARD_STREAM else flags.input
+    options = flags.entry, flags.schedule, flags.threads, flags.numerics
+    cached = cache_entry(source, flags.target, *options)
+    if cached and (kernel := cached.load()):
+        return kernel, _arguments(flags, kernel.signature)
+    schedule, job = schedule_of(flags.schedule), start(flags.target)
+    arguments = _arguments(flags, job.signature)
+    with watched(flags, job, arguments):
+        kernel = cached.build(job, schedule) if cached else build(job, schedule, flags.threads)
+    return kernel, arguments
+
+
+def _arguments(flags: Namespace, signature: Signature) -> list[Array]:
+    if flags.inputs is None:
+        return random_arguments(signature.arguments, flags.seed)
+    return load_arguments(signature.arguments, flags.inputs)
 
 
 def benchmark(kernel: Kernel, arguments: Sequence[Array]) -> dict[str, Any]:
@@ -116,7 +135,8 @@ def _describe_compile(report: Mapping[str, Any]) -> str:
     threads = report["threads"]
     machine = f" ({report['cpu']}, {threads} thread{'s' * (threads > 1)})" if report["cpu"] else ""
     seconds = format_seconds(sum(report["compile_seconds"].values()))
-    return f"compiled {report['entry']!r} for {report['target']}{machine} in {seconds}"
+    origin = ", from the cache" if report["cache"] == "hit" else ""
+    return f"compiled {report['entry']!r} for {report['target']}{machine} in {seconds}{origin}"
 
 
 def _describe_array(array: Array) -> str:

@@ -19,6 +19,7 @@ config.test_source_root = str(here)
 config.test_exec_root = str(root / "build" / "lit")
 
 config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+config.environment["IRC_CACHE_MB"] = "0"
 config.substitutions.append(("%examples", shlex.quote(str(root / "examples"))))
 
 mlir_opt = shutil.which("mlir-opt-22") or shutil.which("mlir-opt")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from irc.arrays import Array
 from irc.backends.signature import Signature
-from irc.dialects.elements import Array
 from irc.errors import Diagnostic
 
 ALIGNMENT = 64

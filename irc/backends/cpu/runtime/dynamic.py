@@ -14,11 +14,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from irc.backends.cpu.program import ALIGNMENT, DESCRIPTOR_HEADER, ENTRY_SYMBOL, Program
+from irc.arrays import Array
+from irc.backends.cpu.program import ALIGNMENT, DESCRIPTOR_HEADER, Program
 from irc.backends.cpu.runtime.memory import KEPT_BLOCKS, address_of, new_block
-from irc.backends.cpu.runtime.native import Library
 from irc.backends.signature import Parameter
-from irc.dialects.elements import Array
 from irc.errors import Error
 from irc.limits import MAX_RANK
 
@@ -74,12 +73,10 @@ class _Loan:
 class DynamicCall:
     """Takes the arrays that `checked` gives, and returns one for each result."""
 
-    def __init__(
-        self, program: Program, library: Library, constants: Sequence[Array], threads: int
-    ) -> None:
-        self._program, self._threads, self._owned = program, threads, (library, constants)
-        self._main = ctypes.CFUNCTYPE(c_int32, c_void_p, c_void_p, c_int64)(library[ENTRY_SYMBOL])
-        self._constants = [address_of(constant) for constant in constants]
+    def __init__(self, program: Program, main: int, owner: object, threads: int) -> None:
+        self._program, self._threads, self._owner = program, threads, owner
+        self._main = ctypes.CFUNCTYPE(c_int32, c_void_p, c_void_p, c_int64)(main)
+        self._constants = [address_of(constant) for constant in program.constants]
         self._workspaces = deque[_Workspace](maxlen=KEPT_BLOCKS)
         self._blocks = [deque[_Owner](maxlen=KEPT_BLOCKS) for _ in program.signature.results]
 

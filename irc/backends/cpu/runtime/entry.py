@@ -6,6 +6,7 @@ import ctypes
 import sys
 from collections.abc import Callable, Sequence
 from ctypes import POINTER, c_char_p, c_int64, c_void_p, py_object
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from math import prod
@@ -13,6 +14,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from irc.arrays import Array
 from irc.backends.arguments import checked
 from irc.backends.cpu.program import ENTRY_SYMBOL, Program
 from irc.backends.cpu.runtime.dynamic import DynamicCall
@@ -20,7 +22,6 @@ from irc.backends.cpu.runtime.machine import Machine
 from irc.backends.cpu.runtime.memory import SMALLEST_RECYCLED, Recycler, address_of, aligned_copy
 from irc.backends.cpu.runtime.native import Library, link, permanent, runtime_code
 from irc.backends.signature import Parameter
-from irc.dialects.elements import Array
 from irc.errors import Diagnostic, Error
 from irc.limits import MAX_THREADS
 
@@ -81,17 +82,26 @@ def load(program: Program, machine: Machine, threads: int) -> Callable[..., Any]
     if not 1 <= threads <= MAX_THREADS:
         raise Error(f"the number of threads must be from 1 to {MAX_THREADS}, got {threads}")
     _check_runs_here(machine)
-    signature = program.signature
     library = link(machine.object(program.llvm), ENTRY_SYMBOL)
+    return bind(placed(program), library[ENTRY_SYMBOL], library, threads)
+
+
+def placed(program: Program) -> Program:
+    """`program` with its constants in the memory that its code will read."""
     try:
-        constants = [aligned_copy(constant) for constant in program.constants]
+        return replace(program, constants=tuple(map(aligned_copy, program.constants)))
     except MemoryError:
-        raise Error(f"not enough memory for the constants of '{signature.name}'") from None
+        raise Error(f"not enough memory for the constants of '{program.signature.name}'") from None
+
+
+def bind(program: Program, main: int, owner: object, threads: int) -> Callable[..., Any]:
+    """A function that calls the code at `main` of a `placed` program, and keeps `owner` alive."""
+    signature, constants = program.signature, program.constants
     if program.is_dynamic:
-        return checked(signature, DynamicCall(program, library, constants, threads))
+        return checked(signature, DynamicCall(program, main, owner, threads))
     slots = [*map(_argument_slot, signature.arguments), *map(_result_slot, signature.results)]
     kernel = _Kernel(
-        main=library[ENTRY_SYMBOL],
+        main=main,
         threads=threads,
         argument_count=len(signature.arguments),
         result_count=len(signature.results),
@@ -105,7 +115,7 @@ def load(program: Program, machine: Machine, threads: int) -> Callable[..., Any]
 
     # The slow path ends in a second builtin. Calling the first would make a reference cycle, and
     # the kernel's memory would wait for the garbage collector.
-    direct = _builtin(kernel, partial(_changed_meanwhile, signature.name), (library, constants))
+    direct = _builtin(kernel, partial(_changed_meanwhile, signature.name), (owner, constants))
 
     def run(arrays: list[Array]) -> Sequence[Array]:
         results = direct(*arrays)

@@ -70,7 +70,7 @@ class Machine:
                 yield target, module
 
     def _target_machine(self, level: int) -> Any:
-        _register_targets()
+        register_targets()
         try:
             target = binding.Target.from_triple(self.triple)
         except RuntimeError:
@@ -81,7 +81,7 @@ class Machine:
 
 
 @cache
-def _register_targets() -> None:
+def register_targets() -> None:
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     binding.initialize_native_asmparser()

@@ -13,8 +13,8 @@ from itertools import cycle
 
 import numpy as np
 
+from irc.arrays import Array
 from irc.backends.cpu.program import ALIGNMENT
-from irc.dialects.elements import Array
 
 SMALLEST_RECYCLED = 1 << 14
 """Bytes in a result from which `malloc` may hand back pages that have to be faulted in again."""
@@ -60,9 +60,13 @@ def new_block(size: int) -> Array:
     return np.frombuffer(region, np.uint8, size, start + stagger)
 
 
+def aligned_bytes(size: int) -> Array:
+    block = new_block(size)
+    return np.ndarray(size, np.uint8, block, -address_of(block) % ALIGNMENT)
+
+
 def aligned_copy(array: Array) -> Array:
-    block = new_block(array.nbytes)
-    copy = np.ndarray(array.shape, array.dtype, block, -address_of(block) % ALIGNMENT)
+    copy = np.ndarray(array.shape, array.dtype, aligned_bytes(array.nbytes))
     copy[...] = array
     return copy
 

@@ -15,7 +15,7 @@ from typing import TypeVar
 import llvmlite.binding as binding
 
 from irc.backends.cpu.program import PARALLEL_SYMBOL
-from irc.backends.cpu.runtime.machine import Machine
+from irc.backends.cpu.runtime.machine import Machine, register_targets
 from irc.errors import Error
 
 _T = TypeVar("_T")
@@ -42,6 +42,7 @@ class Library:
     """Linked code, which is unloaded when this object dies."""
 
     def __init__(self, code: bytes, exports: Iterable[str], imports: Mapping[str, int]) -> None:
+        register_targets()
         builder = binding.JITLibraryBuilder().add_object_img(code).add_current_process()
         for name, address in imports.items():
             builder.import_symbol(name, address)
