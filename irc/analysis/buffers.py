@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.ir import Operation, SSAValue
 
 from irc.dialects.affine import FromTensorOp, LoadLike, ToTensorOp, ViewOp, WriteLike
 from irc.dialects.indexed import AccessOp
+from irc.dialects.kernels import is_weight_parameter, kernel_calls
 from irc.dialects.tensor import ReshapeOp
 
 ALIASING_OPS = (ViewOp, FromTensorOp, ToTensorOp, ReshapeOp)
+
+
+def is_buffer(value: SSAValue) -> bool:
+    return isinstance(value.type, MemRefType | TensorType)
+
+
+def is_weight(value: SSAValue) -> bool:
+    """Whether `value` is a constant's memory. In a kernel, each call may give another."""
+    root = root_of(value)
+    is_constant = isinstance(root.owner, arith.ConstantOp) or is_weight_parameter(root)
+    return is_constant and is_buffer(root)
 
 
 def root_of(value: SSAValue) -> SSAValue:
@@ -25,4 +39,9 @@ def accesses_in(op: Operation, root: SSAValue | None = None) -> list[AccessOp]:
 
 
 def written_roots(op: Operation) -> set[SSAValue]:
-    return {root_of(access.source) for access in accesses_in(op) if access.WRITES}
+    roots = {root_of(access.source) for access in accesses_in(op) if access.WRITES}
+    for call, kernel in kernel_calls(op).items():
+        written = {root_of(access.source) for access in accesses_in(kernel) if access.WRITES}
+        given = zip(kernel.args, call.operands, strict=False)
+        roots |= {root_of(argument) for parameter, argument in given if parameter in written}
+    return roots

@@ -10,11 +10,12 @@ from typing import Any
 
 from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.cf import AssertOp
-from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import is_side_effect_free
 
 from irc.analysis.buffers import accesses_in, root_of
+from irc.analysis.calls import is_called
 from irc.analysis.loops import ancestors, captured_by, is_defined_in, loops_around, owner_of
 from irc.analysis.polyhedra import Formula, Instance, all_of, before, equal, is_function, solve
 from irc.analysis.sizes import sizes_of
@@ -22,6 +23,7 @@ from irc.dialects.affine import AccumulateOp, AllocOp, ForOp
 from irc.dialects.building import error_at, position_of
 from irc.dialects.elements import INDEX, shape_of
 from irc.dialects.indexed import AccessOp
+from irc.dialects.kernels import is_kernel
 from irc.dialects.scalars import SCALAR_OPS
 from irc.errors import Diagnostic, note
 from irc.index import Index, linearize
@@ -70,7 +72,8 @@ def require_known_effects(scope: Operation) -> None:
         if isinstance(root.type, MemRefType) and not isinstance(owner_of(root), AllocOp | FuncOp):
             raise error_at(access, "cannot tell which other buffers this one overlaps")
     function = next((op for op in ancestors(scope) if isinstance(op, FuncOp)), None)
-    if function is not None and _is_called(function):
+    # An entry function and a kernel know that the buffers that they write overlap no others.
+    if function is not None and not is_kernel(function) and is_called(function):
         arguments = {root_of(a.source) for a in accesses_in(scope)} & {*function.body.block.args}
         if arguments and sum(isinstance(a.type, MemRefType) for a in function.args) > 1:
             name = function.sym_name.data
@@ -160,13 +163,6 @@ def _keep_apart(accesses: Sequence[AccessOp], loop: ForOp) -> bool:
         ([*outside, *map(run, indices)], run(loop.variable), run.iterations)
         for run, indices in instances
     )
-
-
-def _is_called(function: FuncOp) -> bool:
-    """Only an entry function knows that the buffers that it writes overlap no others."""
-    others = (op for op in (function.parent.ops if function.parent else ()) if op is not function)
-    calls = (op for other in others for op in other.walk() if isinstance(op, CallOp))
-    return any(call.callee.root_reference == function.sym_name for call in calls)
 
 
 def _verb(access: AccessOp) -> str:

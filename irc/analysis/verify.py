@@ -5,16 +5,19 @@ from __future__ import annotations
 from math import prod
 
 from xdsl.dialects.builtin import MemRefType, NoneAttr, UnregisteredOp
+from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import DiagnosticException
 
 from irc.analysis.buffers import root_of, written_roots
+from irc.analysis.calls import verify_call, verify_kernel
 from irc.analysis.loops import is_defined_in, loops_around
 from irc.dialects.affine import ForOp, LoopKind, ToTensorOp
 from irc.dialects.building import error_at
 from irc.dialects.elements import ELEMENT_TYPES, dtype_of, element_of, shape_of
 from irc.dialects.indexed import AccessOp
+from irc.dialects.kernels import is_kernel, kernel_of
 from irc.limits import MAX_BUFFER_BYTES, MAX_RANK
 
 
@@ -25,6 +28,10 @@ def verify(module: Operation) -> None:
     for op in module.walk():
         if isinstance(op, AccessOp):
             _verify_access(op, frozen)
+        elif isinstance(op, FuncOp) and is_kernel(op):
+            verify_kernel(op)
+        elif isinstance(op, CallOp) and (kernel := kernel_of(op)):
+            verify_call(op, kernel, frozen)
         elif isinstance(op, ToTensorOp):
             _verify_is_final(op)
             frozen.add(root_of(op.source))

@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from irc.analysis.loops import captured_by
 from irc.dialects import affine, tensor, vector
 from irc.dialects.elements import shape_of
+from irc.dialects.kernels import kernel_of
 from irc.dialects.scalars import SCALAR_OPS
 
 _FREE = ("select", "bitcast", "index_cast", "extf", "truncf", "extsi", "extui", "trunci")
@@ -23,6 +24,8 @@ def flops_of(op: Operation) -> int | None:
     """
     if isinstance(op, tensor.ComputeOp) and _is_constant(op):
         return 0
+    if kernel := kernel_of(op):
+        return flops_of(kernel)
     inner = [flops_of(nested) for r in op.regions for b in r.blocks for nested in b.ops]
     if None in inner or (isinstance(op, affine.IfOp) and any(inner)):
         return None

@@ -16,6 +16,7 @@ from irc.api.modules import Source, expect, module_of
 from irc.backends.signature import Parameter, Signature, signature_of
 from irc.dialects.building import erase
 from irc.dialects.functions import entry_of, is_strict, set_numerics
+from irc.dialects.kernels import kernel_calls
 from irc.frontends.upstream import check_lowerable
 from irc.passes.lowering import ImportPass
 from irc.passes.manager import Hook, run_passes
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Job:
     module: ModuleOp
-    """In irc's own dialects, with the entry as its only function."""
+    """In irc's own dialects, with no function but the entry and its kernels."""
     signature: Signature
     report: dict[str, Any]
     remarks: Listener | None
@@ -65,9 +66,11 @@ def start_job(
         set_numerics(module, numerics)
         run_passes(module, [ImportPass()], remarks=remarks)
         function = entry_of(module, name)
-        for other in [op for op in module.walk() if isinstance(op, FuncOp) and op is not function]:
+        kept = dict.fromkeys([function, *kernel_calls(function).values()])
+        for other in [op for op in module.walk() if isinstance(op, FuncOp) and op not in kept]:
             erase(other)
-        check_lowerable(function)
+        for each in kept:
+            check_lowerable(each)
         signature = signature_of(function)
         report.update(
             entry=name,

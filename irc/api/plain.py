@@ -14,6 +14,7 @@ from irc.backends.reference.interpreter import run_function
 from irc.dialects.affine import ForOp, LoopKind
 from irc.dialects.elements import Array
 from irc.dialects.functions import set_numerics
+from irc.dialects.kernels import kernel_of
 from irc.dialects.tensor import ComputeOp
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass
 from irc.passes.manager import run_passes
@@ -35,6 +36,7 @@ def _interpreted_ops(op: Operation, open_size: int) -> int:
     """An estimate. A computation on tensors counts as one, since NumPy runs its loops."""
     if isinstance(op, ComputeOp):
         return 1
+    op = kernel_of(op) or op
     inner = (inner for region in op.regions for block in region.blocks for inner in block.ops)
     count = 1 + sum(_interpreted_ops(each, open_size) for each in inner)
     if not isinstance(op, ForOp):
@@ -54,7 +56,7 @@ def _translated(job: Job) -> Callable[..., Any]:
     function = job.function
     set_numerics(job.module, "strict")
     run_passes(job.module, [LowerLayoutsPass(), LowerToLoopsPass()])
-    for op in function.walk():
+    for op in job.module.walk():
         if isinstance(op, ForOp):
             op.set_kind(LoopKind.SERIAL)
     target = cpu_target("host")

@@ -17,6 +17,7 @@ _PASSES = (
     *("fold-constants", "fuse", "widen-accumulators", "pack", "lower-layouts", "lower-to-loops"),
     *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
     *("specialize-tails", "simplify", "lower-vectors"),
+    "outline-kernels",
 )
 
 

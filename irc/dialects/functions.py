@@ -7,6 +7,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from irc.dialects.building import error_at
+from irc.dialects.kernels import is_kernel
 from irc.dialects.scalars import combiner_rounds
 from irc.dialects.tensor import ReduceOp
 from irc.errors import Error, suggestion
@@ -17,12 +18,15 @@ _NUMERICS_KEY = "irc.numerics"
 
 def functions_in(op: Operation) -> list[FuncOp]:
     """The functions that have a body."""
-    return [found for found in op.walk() if isinstance(found, FuncOp) and found.body.blocks]
+    if isinstance(op, FuncOp):
+        return [op] if op.body.blocks else []
+    nested = (each for region in op.regions for block in region.blocks for each in block.ops)
+    return [found for each in nested for found in functions_in(each)]
 
 
 def entry_of(module: ModuleOp, name: str | None = None) -> FuncOp:
     """The function called `name`; by default `main`, or else the only public one."""
-    functions = {function.sym_name.data: function for function in functions_in(module)}
+    functions = {f.sym_name.data: f for f in functions_in(module) if not is_kernel(f)}
     if (name or "main") in functions:
         return functions[name or "main"]
     if name is not None:

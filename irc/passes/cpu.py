@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
 from irc.backends.cpu.runtime import available_threads
+from irc.dialects.functions import functions_in
+from irc.dialects.kernels import kernel_calls
 from irc.limits import MAX_THREADS
+from irc.passes.kernels import OutlineKernelsPass
 from irc.passes.lowering import (
     ImportPass,
     LowerLayoutsPass,
@@ -22,7 +27,7 @@ from irc.passes.pipeline import FunctionPass, Pipeline
 from irc.passes.schedules import LoopStepsPass, TensorStepsPass
 from irc.passes.tensors import FoldConstantsPass, FusePass, WidenAccumulatorsPass
 from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
-from irc.schedule.recorder import Recorder
+from irc.schedule.recorder import Recorder, record, recording, step_in_copy
 from irc.schedule.schedule import Schedule
 from irc.targets.cpu import Cpu, cpu_target
 
@@ -46,6 +51,7 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         FusePass(),
         LowerToLoopsPass(),
         *([LoopStepsPass(schedule)] if schedule else []),
+        OutlineKernelsPass(),
         CpuLoopsPass(cpu.name, threads),
         SpecializeTailsPass(),
         # After the tails, whose constant lengths settle guards and dissolve loops.
@@ -82,13 +88,24 @@ class CpuLayoutsPass(_ForCpu, FunctionPass):
 
 
 @dataclass(frozen=True)
-class CpuLoopsPass(_ForCpu, FunctionPass):
+class CpuLoopsPass(_ForCpu):
     """Chooses cache blocks, register tiles, vectors and threads for each unscheduled stage."""
 
     name = "irc-cpu-loops"
 
-    def rewrite(self, function: FuncOp) -> None:
-        schedule_loops(Recorder(function), *self.machine)
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        """A kernel is scheduled once, and its steps are recorded for each call."""
+        calls = kernel_calls(op)
+        steps = {}
+        for function in functions_in(op):
+            with recording() as steps[function]:
+                schedule_loops(Recorder(function), *self.machine)
+        for call, kernel in calls.items():
+            for step in steps[kernel]:
+                record(step_in_copy(call, step))
+        for function in (function for function in steps if function not in calls.values()):
+            for step in steps[function]:
+                record(step)
 
 
 @dataclass(frozen=True)

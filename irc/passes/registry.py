@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xdsl.passes import ModulePass
 
-from irc.passes import cpu, export, loops, lowering, schedules, tensors
+from irc.passes import cpu, export, kernels, loops, lowering, schedules, tensors
 
 PASSES: dict[str, type[ModulePass]] = {
     member.name: member
@@ -24,6 +24,7 @@ PASSES: dict[str, type[ModulePass]] = {
         loops.ParallelizePass,
         loops.UnrollPass,
         loops.VectorizePass,
+        kernels.OutlineKernelsPass,
         cpu.CpuLoopsPass,
         lowering.SpecializeTailsPass,
         lowering.SimplifyPass,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
 from irc.dialects.building import position_of
@@ -21,6 +22,7 @@ from irc.schedule.primitives import ON_TENSORS
 from irc.schedule.recorder import record
 from irc.schedule.schedule import Schedule
 from irc.transforms.fusion import tidy_reads
+from irc.transforms.outline import inline_kernels
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class TensorStepsPass(ModulePass):
     schedule: Schedule
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        function = entry_of(op)
+        function = _whole_entry(op, self.schedule)
         for _, compute in stages_in(function, ComputeOp):
             tidy_reads(compute)
         for step in apply_to_tensors(function, self.schedule):
@@ -47,7 +49,7 @@ class LoopStepsPass(ModulePass):
     schedule: Schedule
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        function = entry_of(op)
+        function = _whole_entry(op, self.schedule)
         for step in apply_to_loops(function, self.schedule):
             record(step)
             remark(str(step), step.position or position_of(function))
@@ -74,6 +76,14 @@ class ApplySchedulePass(ModulePass):
             member.apply(ctx, draft)
         op.detach_region(0).drop_all_references()
         op.add_region(draft.detach_region(0))
+
+
+def _whole_entry(module: ModuleOp, schedule: Schedule) -> FuncOp:
+    """A step may name a stage in any copy of a kernel, so each call gets its own stages back."""
+    function = entry_of(module)
+    if schedule.steps:
+        inline_kernels(function)
+    return function
 
 
 def with_schedule(passes: Sequence[ModulePass], file: str) -> list[ModulePass]:

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Operation
 
-from irc.analysis.buffers import accesses_in, root_of
+from irc.analysis.buffers import accesses_in, is_weight
 from irc.analysis.loops import most_trips, perfect_nest
 from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AccumulateOp, ForOp, StageOp
-from irc.dialects.elements import constant_of, dtype_of
+from irc.dialects.elements import dtype_of
 from irc.dialects.functions import is_unordered
 from irc.dialects.indexed import AccessOp
 from irc.dialects.layout import Layout
@@ -230,7 +230,7 @@ def _operand(access: AccessOp, names: Mapping[Any, str]) -> Operand:
         _likely_shape(sizes),
         dtype_of(access.source.type).itemsize,
         tuple(index.substitute(names) for index in access.indices),
-        constant=constant_of(root_of(access.source)) is not None,
+        constant=is_weight(access.source),
         guarded=access.fallback is not None,
         dynamic=not all(size.is_constant for size in sizes),
     )

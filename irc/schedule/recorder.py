@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from dataclasses import replace
 
+from xdsl.dialects.func import CallOp
 from xdsl.ir import Operation
 
 from irc.analysis.loops import loops_of, most_trips
 from irc.dialects.affine import StageOp
 from irc.dialects.building import position_of
+from irc.dialects.kernels import stage_in_copy
 from irc.errors import Error
 from irc.remarks import declined, remark
 from irc.schedule.apply import apply_step
@@ -35,6 +38,17 @@ def recording() -> Iterator[list[Step]]:
 def record(step: Step) -> None:
     if (log := _log.get()) is not None:
         log.append(step)
+
+
+def step_in_copy(call: CallOp, step: Step) -> Step:
+    """A step on a kernel's stages, under the names that they have at `call`."""
+    arguments, options = list(step.arguments), dict(step.options)
+    if step.primitive == "compute_at":
+        arguments[0] = stage_in_copy(call, str(arguments[0]))
+    if "stage" in options:
+        options["stage"] = stage_in_copy(call, str(options["stage"]))
+    stage = step.stage and stage_in_copy(call, step.stage)
+    return replace(step, stage=stage, arguments=tuple(arguments), options=options)
 
 
 class Recorder:

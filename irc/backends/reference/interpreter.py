@@ -17,6 +17,7 @@ from irc.backends.reference.values import function_of, scalar_load
 from irc.dialects.affine import ForOp, IfOp, LoadOp, StageOp
 from irc.dialects.building import error_at
 from irc.dialects.elements import Array
+from irc.dialects.kernels import kernel_of
 from irc.dialects.tensor import ComputeOp, ReadOp
 
 Frame = list[Any]
@@ -105,6 +106,8 @@ class _Compiler:
                 return self._branch(op)
             case ComputeOp():
                 return self._compute(op)
+        if kernel := kernel_of(op):
+            return self._call(op, kernel)
         function = scalar_load(op) if isinstance(op, LoadOp | ReadOp) else function_of(op)
         operands, results = self.slots(op.operands), self.slots(op.results)
 
@@ -112,6 +115,18 @@ class _Compiler:
             value = function(*[frame[slot] for slot in operands])
             if results:
                 frame[results[0]] = value
+
+        return run
+
+    def _call(self, op: Operation, kernel: FuncOp) -> Step:
+        """A kernel calls nothing, so its values can have their slots in the caller's frame."""
+        passed = list(zip(self.slots(kernel.args), self.slots(op.operands), strict=True))
+        body = self.sequence(list(kernel.body.block.ops)[:-1])
+
+        def run(frame: Frame) -> None:
+            for parameter, argument in passed:
+                frame[parameter] = frame[argument]
+            body(frame)
 
         return run
 

@@ -14,6 +14,7 @@ from irc.dialects.building import Builder, erase
 from irc.dialects.elements import ELEMENT_TYPES, is_dynamic
 from irc.dialects.functions import functions_in
 from irc.dialects.indexed import AccessOp, IndexedOp
+from irc.dialects.kernels import kernel_of
 from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.sizes import Dimension, canonical, declare_sizes, is_precondition, value_of
 from irc.dialects.tensor import ComputeOp
@@ -59,7 +60,7 @@ def is_native(op: Operation) -> bool:
     """Whether `op` belongs in imported IR."""
     if op.name in SCALAR_OPS:
         return all(type in ELEMENT_TYPES for type in (*op.operand_types, *op.result_types))
-    return op.name in _KEPT or op.name.startswith("irc_")
+    return op.name in _KEPT or op.name.startswith("irc_") or kernel_of(op) is not None
 
 
 def rule_for(op: Operation) -> Rule | None:

@@ -13,6 +13,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from irc.analysis.loops import ancestors
 from irc.dialects.building import Builder, erase, replace
 from irc.dialects.functions import is_strict, set_numerics
+from irc.dialects.kernels import is_kernel
 from irc.frontends.upstream.rules import Rule, Unsupported, property_of
 from irc.limits import MAX_INLINED_OPS, MAX_NESTING
 
@@ -69,7 +70,7 @@ def _inline_into(function: FuncOp, functions: Mapping[str, Operation]) -> None:
     size = _size_of(function)
     for call in _calls_in(function):
         callee = functions.get(_callee_of(call))
-        if callee is None or _obstacle(call, callee):
+        if callee is None or is_kernel(callee) or _obstacle(call, callee):
             continue
         if (size := size + _size_of(callee)) > MAX_INLINED_OPS:
             return

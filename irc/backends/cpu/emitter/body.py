@@ -10,10 +10,11 @@ from typing import Any, Protocol
 
 from xdsl.dialects import arith
 from xdsl.dialects.cf import AssertOp
+from xdsl.dialects.func import CallOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from irc.analysis.bounds import inside_conditions, is_safe
-from irc.analysis.buffers import ALIASING_OPS, root_of
+from irc.analysis.buffers import ALIASING_OPS, is_buffer, root_of
 from irc.analysis.sizes import is_asserted, sizes_of
 from irc.backends import failures
 from irc.backends.cpu.emitter import heap
@@ -22,7 +23,7 @@ from irc.backends.cpu.emitter.indices import Indices, as_value
 from irc.backends.cpu.emitter.llvm import I32, I64, POINTER, Function, Value, literal, number
 from irc.backends.cpu.emitter.memory import Memory, Place
 from irc.backends.cpu.emitter.registers import Registers, pieces, reduce_lanes, transpose
-from irc.backends.cpu.emitter.storage import Storage, is_buffer, is_in_task
+from irc.backends.cpu.emitter.storage import Storage, is_in_task
 from irc.backends.cpu.program import ALIGNMENT
 from irc.dialects import affine, vector
 from irc.dialects.affine import ForOp, LoopKind
@@ -44,6 +45,8 @@ class Surroundings(Protocol):
         """The status that reports `message` at `op`."""
 
     def run_in_parallel(self, loop: ForOp, body: Body) -> None: ...
+
+    def call_kernel(self, call: CallOp, body: Body) -> None: ...
 
 
 class Body:
@@ -102,6 +105,8 @@ class Body:
                 self._loop(op)
             case affine.IfOp():
                 self._branch(op)
+            case CallOp():
+                self.module.call_kernel(op, self)
             case AssertOp():
                 self._require(self.values[op.arg], op, op.msg.data)
             case affine.AllocOp() | arith.ConstantOp() if is_buffer(op.results[0]):

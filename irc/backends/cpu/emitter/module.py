@@ -8,10 +8,10 @@ from math import prod
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.buffers import root_of
+from irc.analysis.buffers import is_buffer, root_of
 from irc.analysis.loops import captured_by, is_defined_in, owner_of, perfect_nest, stage_of
 from irc.analysis.sizes import sizes_of
 from irc.backends.cpu.emitter.body import Body
@@ -25,14 +25,16 @@ from irc.backends.cpu.emitter.llvm import (
     Value,
     identifier,
     literal,
+    type_of,
 )
 from irc.backends.cpu.emitter.memory import Place
-from irc.backends.cpu.emitter.storage import Storage, is_buffer
+from irc.backends.cpu.emitter.storage import Storage
 from irc.backends.cpu.program import ALIGNMENT, ENTRY_SYMBOL, PARALLEL_SYMBOL, Program
 from irc.backends.signature import signature_of
 from irc.dialects.affine import ForOp, LoopKind
 from irc.dialects.building import error_at, position_of
 from irc.dialects.elements import is_dynamic, shape_of
+from irc.dialects.kernels import kernel_calls
 from irc.dialects.sizes import Dimension
 from irc.errors import Diagnostic
 from irc.index import Index
@@ -56,12 +58,24 @@ class _Module:
             raise error_at(function, "cannot translate a function with several blocks")
         self.function, self.cpu, self.results = function, cpu, list(returned.operands)
         self.storage = Storage(function, self.results)
+        self._calls = kernel_calls(function)
+        self._storages = {kernel: Storage(kernel, []) for kernel in {*self._calls.values()}}
+        self._kernels: dict[FuncOp, str] = {}
+        others = self._storages.values()
+        self._own_bytes = self.storage.shared.size, self.storage.per_worker.size
+        self.shared_bytes = self._own_bytes[0] + max((s.shared.size for s in others), default=0)
+        self.worker_bytes = self._own_bytes[1] + max((s.per_worker.size for s in others), default=0)
         self.lanes = cpu.lanes()
         self._failures: dict[Diagnostic, int] = {}
         self._declarations: dict[str, str] = {}
         self._definitions: list[str] = []
 
     def program(self) -> Program:
+        entry = self.storage
+        for kernel in dict.fromkeys(self._calls.values()):
+            self.storage = self._storages[kernel]
+            self._kernels[kernel] = self._emit_kernel(kernel)
+        self.storage = entry
         self._emit_entry()
         bits = self.cpu.vector_bits
         widths = f'"min-legal-vector-width"="{bits}" "prefer-vector-width"="{bits}"'
@@ -74,8 +88,8 @@ class _Module:
             llvm="\n\n".join(parts),
             signature=signature_of(self.function),
             constants=tuple(self.storage.constants),
-            shared_bytes=self.storage.shared.size,
-            worker_bytes=self.storage.per_worker.size,
+            shared_bytes=self.shared_bytes,
+            worker_bytes=self.worker_bytes,
             failures=tuple(self._failures),
             is_dynamic=self.storage.is_dynamic,
             shared_descriptors=self.storage.shared.descriptors,
@@ -100,7 +114,9 @@ class _Module:
         for argument in (argument for argument in arguments if is_dynamic(argument.type)):
             given |= _unpacked(f, argument, given[argument])
         given |= {key: f.offset(workspace, at) for key, at in storage.shared.offsets.items()}
-        given |= {"scratch": f.offset(workspace, storage.shared.size)}
+        given |= {"scratch": f.offset(workspace, self.shared_bytes)}
+        if self._calls:
+            given |= {"private": f.offset(workspace, storage.shared.size)}
         given |= {"threads": Value(I64, "%threads")}
 
         def fill(body: Body) -> None:
@@ -117,6 +133,30 @@ class _Module:
         f.do(f"ret {self._call_new(f, self.function.sym_name.data, given, fill)}")
         header = f"define i32 @{ENTRY_SYMBOL}({pointers}, {workspace}, i64 %threads) #0"
         self._definitions.append(f.text(header))
+
+    def _emit_kernel(self, kernel: FuncOp) -> str:
+        f = Function(self.cpu, self._declarations)
+        given: dict[Any, Value] = {
+            a: Value(POINTER if is_buffer(a) else type_of(a.type), f"%{f.name(a.name_hint)}")
+            for a in kernel.args
+        }
+        given |= {"scratch": Value(POINTER, "%scratch"), "threads": Value(I64, "%threads")}
+        private = Value(POINTER, "%private")
+        parameters = ", ".join(map(str, (*given.values(), private)))
+        given |= {key: f.offset(private, at) for key, at in self.storage.shared.offsets.items()}
+        name, ops = kernel.sym_name.data, list(kernel.body.block.ops)[:-1]
+        f.do(f"ret {self._call_new(f, name, given, lambda body: body.emit(ops))}")
+        symbol = self._new_symbol(f"{name}.kernel")
+        self._definitions.append(f.text(f"define internal i32 {symbol}({parameters}) noinline #0"))
+        return symbol
+
+    def call_kernel(self, call: CallOp, body: Body) -> None:
+        f, values = body.f, body.values
+        arguments = [values[root_of(value)] for value in call.operands]
+        arguments += [f.offset(values["scratch"], self._own_bytes[1]), values["threads"]]
+        listed = ", ".join(map(str, (*arguments, values["private"])))
+        status = f.let(I32, f"call i32 {self._kernels[self._calls[call]]}({listed})", "status")
+        body.return_unless(f.compare("icmp eq", status, 0), status)
 
     def run_in_parallel(self, loop: ForOp, body: Body) -> None:
         """Directly nested parallel loops share one range of tasks, if they form a rectangle."""
@@ -166,7 +206,7 @@ class _Module:
             for field, offset in zip(fields, _offsets(fields), strict=False)
         ]
         given = _rebuild(shared, loaded)
-        scratch = f.offset(given.pop("scratch"), f.binary("mul", worker, arena.size))
+        scratch = f.offset(given.pop("scratch"), f.binary("mul", worker, self.worker_bytes))
         own = (result for op in nest[0].walk() for result in op.results if result in arena.offsets)
         given |= {buffer: f.offset(scratch, arena.offsets[buffer]) for buffer in own}
         given["task"] = Value(I64, "%task")

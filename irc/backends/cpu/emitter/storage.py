@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.buffers import root_of
+from irc.analysis.buffers import is_buffer, root_of
 from irc.analysis.loops import loops_around
 from irc.backends.cpu.program import ALIGNMENT
 from irc.dialects.affine import AllocOp, LoopKind
@@ -67,10 +66,6 @@ class Storage:
             if size <= _LARGEST_STACK_BUFFER and self.stack.size + size <= _STACK_BUDGET:
                 return self.stack
         return self.per_worker if is_in_task(op) else self.shared
-
-
-def is_buffer(value: SSAValue) -> bool:
-    return isinstance(value.type, MemRefType | TensorType)
 
 
 def is_in_task(op: Operation) -> bool:

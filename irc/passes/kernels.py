@@ -1,0 +1,35 @@
+"""The pass that cuts a function into kernels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+
+from irc.dialects.kernels import is_kernel, kernel_calls
+from irc.errors import Error
+from irc.passes.pipeline import FunctionPass
+from irc.remarks import declined
+from irc.schedule.kernels import kernels_of
+from irc.transforms.outline import has_twins, outline_kernels
+
+
+@dataclass(frozen=True)
+class OutlineKernelsPass(FunctionPass):
+    """Moves each kernel's stages into a function, which all equal kernels share.
+
+    It leaves a function that is one kernel, or is scheduled already and has nothing to share.
+    """
+
+    name = "irc-outline-kernels"
+
+    def rewrite(self, function: FuncOp) -> None:
+        if is_kernel(function) or len(function.body.blocks) > 1 or kernel_calls(function):
+            return
+        groups = kernels_of(function)
+        is_scheduled = all(stage.scheduled is not None for group in groups for stage in group)
+        if len(groups) > 1 and (not is_scheduled or has_twins(groups)):
+            try:
+                outline_kernels(function, groups)
+            except Error as refusal:
+                declined(refusal)
