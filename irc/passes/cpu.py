@@ -14,6 +14,7 @@ from irc.backends.cpu.runtime import available_threads
 from irc.dialects.functions import functions_in
 from irc.dialects.kernels import kernel_calls
 from irc.limits import MAX_THREADS
+from irc.passes.arithmetic import ApproximatePass, ReduceStrengthPass
 from irc.passes.kernels import OutlineKernelsPass
 from irc.passes.lowering import (
     ImportPass,
@@ -41,6 +42,7 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         ImportPass(),
         # Before fusion, which would spread a computation on weights over every pixel.
         FoldConstantsPass(),
+        ReduceStrengthPass(),
         *([TensorStepsPass(schedule)] if schedule else []),
         FusePass(),
         WidenAccumulatorsPass(),
@@ -57,6 +59,8 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         # After the tails, whose constant lengths settle guards and dissolve loops.
         SimplifyPass(),
         LowerVectorsPass(),
+        # Last, so that every pass before it handles one op instead of forty.
+        ApproximatePass(),
     )
 
 

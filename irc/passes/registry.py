@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from xdsl.passes import ModulePass
 
-from irc.passes import cpu, export, kernels, loops, lowering, schedules, tensors
+from irc.passes import arithmetic, cpu, export, kernels, loops, lowering, schedules, tensors
 
 PASSES: dict[str, type[ModulePass]] = {
     member.name: member
     for member in (
         lowering.ImportPass,
         tensors.FoldConstantsPass,
+        arithmetic.ReduceStrengthPass,
         tensors.FusePass,
         tensors.WidenAccumulatorsPass,
         tensors.PackPass,
@@ -29,6 +30,7 @@ PASSES: dict[str, type[ModulePass]] = {
         lowering.SpecializeTailsPass,
         lowering.SimplifyPass,
         lowering.LowerVectorsPass,
+        arithmetic.ApproximatePass,
         cpu.CpuPipeline,
         export.ExportPass,
     )

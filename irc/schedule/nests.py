@@ -25,7 +25,10 @@ from irc.index import Division, FloorDiv, Index, Ranges, linearize, unbounded
 
 Extents = Mapping[str, int]
 
-_INSTRUCTIONS = {"maximumf": 4, "minimumf": 4, "maxnumf": 8, "minnumf": 8}
+_INSTRUCTIONS = {
+    "maximumf": 4, "minimumf": 4, "maxnumf": 8, "minnumf": 8,
+    "exp": 16, "log": 27, "tanh": 16, "erf": 18,
+}  # fmt: skip
 """The ops that take several instructions and registers."""
 
 

@@ -29,7 +29,14 @@ FOLDABLE = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
   %y = arith.mulf %x, %roots : tensor<3xf32>
   return %y : tensor<3xf32>
 }"""
+CHEAPENED = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %three = arith.constant dense<3.0> : tensor<3xf32>
+  %third = arith.divf %x, %three : tensor<3xf32>
+  %y = math.exp %third : tensor<3xf32>
+  return %y : tensor<3xf32>
+}"""
 PASS_SAMPLES = [
+    Program(CHEAPENED, lambda x: np.exp(x / 3), {}),
     *map(PROGRAMS.get, ["padded_conv", "dense_layer", "matmul_f16", "pack_and_unpack"]),
     Program(FOLDABLE, lambda x: x * [1, 2, 3], {}),
 ]

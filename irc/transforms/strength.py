@@ -1,0 +1,128 @@
+"""Cheaper forms of the scalar ops that have a constant operand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import frexp, isnan
+
+import numpy as np
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import f32, f64
+from xdsl.ir import Operation, SSAValue
+
+from irc.backends.reference.scalars import scalar_function, signed
+from irc.dialects.building import Builder, replace
+from irc.dialects.elements import ELEMENT_TYPES, Array, constant_of, dtype_of, is_float
+from irc.dialects.functions import is_strict
+from irc.dialects.scalars import SCALAR_OPS, predicate_of
+from irc.dialects.tensor import ComputeOp, ReadOp
+from irc.transforms.editing import remove_dead_ops
+from irc.transforms.terms import Term
+
+_LARGEST_EXPONENT = 8
+"""Each product adds half an ulp."""
+_FARTHEST_CONSTANT = 6
+"""How many conversions and broadcasts a constant is followed through."""
+
+
+def reduce_strength(scope: Operation) -> None:
+    """In a strict function, only what gives the same bits is done."""
+    for op in [op for op in scope.walk() if op.name in _RULES]:
+        is_scalar = all(type in ELEMENT_TYPES for type in op.result_types)
+        if is_scalar and (cheaper := _RULES[op.name](op, not is_strict(op))) is not None:
+            replace(op, [cheaper.value])
+    remove_dead_ops(scope)
+
+
+def _power(op: Operation, fast: bool) -> Term | None:
+    """x**3 = x * x * x. In half precision, every product would round too much."""
+    x, known = _term(op, op.operands[0]), _constant(op.operands[1])
+    longest = _LARGEST_EXPONENT if fast and x.element in (f32, f64) else 2
+    if known is None or (exponent := float(signed(known))) not in (-1, *range(1, longest + 1)):
+        return None
+    if exponent == -1:
+        return x.like(1.0) / x
+    result = x
+    for bit in f"{int(exponent):b}"[1:]:
+        result = result * result * x if bit == "1" else result * result
+    return result
+
+
+def _quotient(op: Operation, fast: bool) -> Term | None:
+    """x / c = x * (1 / c), if that is a normal number. For a power of two it is exact."""
+    x, known = _term(op, op.operands[0]), _constant(op.operands[1])
+    if known is None or x.element not in (f32, f64) or not (divisor := float(known)):
+        return None
+    limits = np.finfo(dtype_of(x.element))
+    is_normal = float(limits.smallest_normal) <= abs(1 / divisor) <= float(limits.max)
+    return x * (1 / divisor) if is_normal and (fast or abs(frexp(divisor)[0]) == 0.5) else None
+
+
+def _extreme(op: Operation, fast: bool) -> Term | None:
+    """maximumf(x, c) = x < c ? c : x."""
+    for x, bound in (op.operands, op.operands[::-1]):
+        if _is_bound(bound, fast):
+            clip = Term.at_least if op.name == "arith.maximumf" else Term.at_most
+            return clip(_term(op, x), _term(op, bound))
+    return None
+
+
+def _choice(op: Operation, fast: bool) -> Term | None:
+    """x > c or NaN ? x : c = x < c ? c : x, which is how PyTorch's ReLU becomes one instruction."""
+    condition, x, bound = op.operands
+    if not isinstance(test := condition.owner, arith.CmpfOp):
+        return None
+    predicate = predicate_of(test) or ""
+    if test.lhs is bound:
+        x, bound, predicate = bound, x, _NEGATED.get(predicate, "")
+    if test.lhs is not x or not _is_bound(bound, fast) or not _are_equal(test.rhs, bound):
+        return None
+    clip = {"ugt": Term.at_least, "ult": Term.at_most}.get(predicate)
+    return clip(_term(op, x), _term(op, bound)) if clip else None
+
+
+def _is_bound(value: SSAValue, fast: bool) -> bool:
+    """At a bound of zero, the forms differ in the sign of a zero."""
+    known = _constant(value)
+    if known is None or not is_float(value.type):
+        return False
+    return not isnan(bound := float(known)) and (fast or bound != 0)
+
+
+def _are_equal(a: SSAValue, b: SSAValue) -> bool:
+    first, second = _constant(a), _constant(b)
+    return first is not None and second is not None and float(first) == float(second)
+
+
+def _term(op: Operation, value: SSAValue) -> Term:
+    return Term(Builder.before(op), value)
+
+
+def _constant(value: SSAValue, reach: int = _FARTHEST_CONSTANT) -> Array | None:
+    """What a scalar always is, or what every element of a tensor is."""
+    op = value.owner
+    if (known := constant_of(value)) is not None:
+        is_uniform = known.size == 1 or (known.size > 1 and not any(known.strides))
+        return np.asarray(known.flat[0]) if is_uniform else None
+    if not reach or not isinstance(op, Operation):
+        return None
+    if isinstance(op, ReadOp) and op.fallback is None:
+        return _constant(op.tensor, reach - 1)
+    if isinstance(op, ComputeOp):
+        return _constant(op.yielded[op.results.index(value)], reach - 1)
+    if op.name in SCALAR_OPS and len(op.operands) == 1 and value.type in ELEMENT_TYPES:
+        operand = _constant(op.operands[0], reach - 1)
+        with np.errstate(all="ignore"):
+            return operand if operand is None else scalar_function(op.name, value.type)(operand)
+    return None
+
+
+_NEGATED = {"ole": "ugt", "oge": "ult"}
+_RULES: dict[str, Callable[[Operation, bool], Term | None]] = {
+    "math.powf": _power,
+    "math.fpowi": _power,
+    "arith.divf": _quotient,
+    "arith.maximumf": _extreme,
+    "arith.minimumf": _extreme,
+    "arith.select": _choice,
+}
