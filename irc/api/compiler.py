@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from irc.api.choices import TARGETS, check_target, checked_threads
 from irc.api.kernel import Kernel
+from irc.api.models import compile_model, is_onnx, load_model
 
 if TYPE_CHECKING:
     from irc.api.cache import Entry
@@ -30,7 +31,9 @@ def compile(
     CPU kernels are cached on disk, in `IRC_CACHE_DIR` or the user's cache folder.
 
     Args:
-        source: IR text, the `Path` of a file of it, or a `ModuleOp`, which is left unchanged.
+        source: IR text, the `Path` of a file of it, or a `ModuleOp`, which is left unchanged; or
+            an ONNX model, as a `Path` or a `ModelProto`. Its symbolic dimensions are compiled at
+            the first call with each shape.
         target: `cpu`, or `reference` for the NumPy interpreter.
         entry: the function's name; by default `main`, or else the only public function.
         schedule: steps to apply first, or the `Path` of a `.sched` file of them. The automatic
@@ -43,6 +46,9 @@ def compile(
     """
     check_target(target)
     threads = checked_threads(threads)
+    if is_onnx(source):
+        options = target, entry, schedule_of(schedule), threads, numerics
+        return compile_model(load_model(source), compile, *options)
     cached = cache_entry(source, target, entry, schedule, threads, numerics)
     if cached and (kernel := cached.load()):
         return kernel

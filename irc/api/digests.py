@@ -32,8 +32,9 @@ def source_digest(source: object) -> str | None:
     if isinstance(source, str):
         return digest_of("text", _text_digest(source))
     if isinstance(source, os.PathLike):
-        path = Path(source)
-        return None if path.suffix.lower() == ".onnx" else path_digest(path)
+        return path_digest(Path(source))
+    if is_loaded_instance(source, "irc.frontends.onnx.graph", "BoundModel"):
+        return digest_of("onnx", source.digest)  # type: ignore[attr-defined]
     if is_loaded_instance(source, "xdsl.dialects.builtin", "ModuleOp"):
         return _module_digest(source)  # type: ignore[arg-type]
     return None

@@ -44,6 +44,10 @@ class Kernel(partial[Any]):
         steps = self._steps
         return Schedule.parse(steps) if isinstance(steps, str) else Schedule(steps)
 
+    def describe_as(self, other: Kernel) -> None:
+        """Takes the report and the schedule of `other`, which it calls for some shapes."""
+        self.report, self._steps = other.report, other._steps
+
     def __copy__(self) -> Self:
         return self
 

@@ -5,17 +5,24 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from irc.analysis.verify import verify
+from irc.api.models import is_bound_model, is_onnx, load_model
 from irc.errors import Error
 from irc.frontends.xdsl import adopt, printable
 from irc.syntax import parser, printer
 from irc.syntax.source import read_source
 
-Source = str | os.PathLike[str] | ModuleOp
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+    from irc.frontends.onnx.graph import BoundModel
+
+Source: TypeAlias = "str | os.PathLike[str] | ModuleOp | ModelProto | BoundModel"
 
 _FILE_NAME = re.compile(r"(?!\s*//\s)[^\n{}]*\.(mlir|onnx)", re.IGNORECASE)
 
@@ -42,13 +49,16 @@ def module_of(source: Source) -> ModuleOp:
         adopt(module)
         verify(module)
         return module
+    if is_onnx(source) or is_bound_model(source):
+        bound: Any = load_model(source).bind_symbols({}) if is_onnx(source) else source
+        from irc.frontends.onnx import import_model
+
+        return import_model(bound)
     if isinstance(source, os.PathLike):
         path = Path(source)
-        if path.suffix.lower() == ".onnx":
-            raise Error(f"cannot read '{path}': irc reads MLIR text, not ONNX")
         return parse_verified(read_source(path), str(path))
-    expect("source", source, str, "IR text, a Path or a ModuleOp")
-    return parse(source)
+    expect("source", source, str, "IR text, a Path, a ModuleOp or an onnx.ModelProto")
+    return parse(str(source))
 
 
 def parse_verified(text: str, name: str, first_line: int = 1) -> ModuleOp:

@@ -52,6 +52,15 @@ def checked(
     return call
 
 
+def shapes_of(
+    signature: Signature, values: Sequence[Any], keywords: list[str]
+) -> tuple[tuple[int, ...], ...]:
+    """The shape of each argument of a call, with all else about it checked."""
+    _check_count(signature, len(values), keywords)
+    pairs = zip(signature.arguments, values, strict=True)
+    return tuple(_as_array(parameter, value, any_shape=True).shape for parameter, value in pairs)
+
+
 def _explaining(
     run: Callable[[list[Array]], Sequence[Array]],
     parameters: Sequence[Parameter],
@@ -98,7 +107,7 @@ def _mismatch(parameter: Parameter, actual: str) -> Error:
     return Error(f"{parameter.name}: expected {_describe(parameter)}, got {actual}")
 
 
-def _as_array(parameter: Parameter, value: Any) -> Array:
+def _as_array(parameter: Parameter, value: Any, any_shape: bool = False) -> Array:
     """`value` with the right shape and element type, in the user's memory if it has any."""
     masked = sys.modules.get("numpy.ma")  # NumPy loads it on demand, and slowly.
     if masked and isinstance(value, masked.MaskedArray):
@@ -112,7 +121,7 @@ def _as_array(parameter: Parameter, value: Any) -> Array:
     else:
         raise _mismatch(parameter, f"an object of type {type(value).__name__}")
     dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
-    if dtype != parameter.dtype or not _fits(array.shape, parameter.shape):
+    if dtype != parameter.dtype or not (any_shape or _fits(array.shape, parameter.shape)):
         raise _mismatch(parameter, _describe(array))
     if (
         parameter.is_dynamic

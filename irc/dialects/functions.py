@@ -39,10 +39,14 @@ def entry_of(module: ModuleOp, name: str | None = None) -> FuncOp:
     return functions[public[0]]
 
 
-def set_numerics(module: Operation, numerics: str) -> None:
-    """Marks every function. One that its own text marks strict stays so."""
+def check_numerics(numerics: str) -> None:
     if numerics not in NUMERICS:
         raise Error(f"numerics must be 'fast' or 'strict', got {numerics!r}")
+
+
+def set_numerics(module: Operation, numerics: str) -> None:
+    """Marks every function. One that its own text marks strict stays so."""
+    check_numerics(numerics)
     if numerics == "strict":
         for function in functions_in(module):
             function.attributes[_NUMERICS_KEY] = StringAttr(numerics)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 
@@ -16,8 +17,13 @@ from irc.files import read_file
 
 
 def load_arguments(parameters: Sequence[Parameter], path: Path) -> list[Array]:
+    arrays = read_arguments([parameter.name for parameter in parameters], path)
+    return [_fitted(*pair, path) for pair in zip(arrays, parameters, strict=True)]
+
+
+def read_arguments(names: Sequence[str], path: Path) -> list[Array]:
     """Arrays that are not named like arguments are passed over, so results may lie among them."""
-    data, names = read_file(path), [parameter.name for parameter in parameters]
+    data = _content_of(path)
     if not data.startswith(b"PK"):
         raise Error(f"'{path}' is not an .npz file; write one with numpy.savez(path, arg0=...)")
     try:
@@ -32,7 +38,15 @@ def load_arguments(parameters: Sequence[Parameter], path: Path) -> list[Array]:
     for name in present:
         if re.fullmatch(r"arg[0-9]+", name) and name not in names:
             raise Error(f"'{path}' has an array '{name}', but the function has no such argument")
-    return [_fitted(arrays[parameter.name], parameter, path) for parameter in parameters]
+    return [arrays[name] for name in names]
+
+
+def _content_of(path: Path) -> bytes:
+    """A model's shapes and its arguments come from one file, and a pipe can be read only once."""
+    return read_file(path) if path.is_file() else _read_once(path)
+
+
+_read_once = cache(read_file)
 
 
 def to_npz(arrays: Mapping[str, Array]) -> bytes:

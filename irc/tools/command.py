@@ -16,6 +16,7 @@ from irc import __version__
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, read_file
 from irc.limits import MAX_THREADS
+from irc.tools.models import add_dimension_flag, source_of
 from irc.tools.watching import print_remark
 
 if TYPE_CHECKING:
@@ -44,8 +45,9 @@ def new_parser(name: str, description: str, *, needs_input: bool = True) -> Argu
         type=Path,
         nargs=None if needs_input else "?",
         default=STANDARD_STREAM,
-        help="a file of IR, or - for standard input",
+        help="a file of IR, an .onnx model, or - for standard input",
     )
+    add_dimension_flag(parser)
     parser.add_argument(
         "--numerics",
         choices=("fast", "strict"),
@@ -110,7 +112,7 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
     def source() -> Source:
         from irc.api.modules import parse_verified
 
-        return parse_verified(*read_input(path)) if path == STANDARD_STREAM else Path(path)
+        return parse_verified(*read_input(path)) if path == STANDARD_STREAM else flags.source
 
     def start(target: str) -> Job:
         from irc.api.job import start_job
@@ -123,7 +125,9 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
 def run_command(parser: ArgumentParser, command: Callable[[Namespace], None]) -> int:
     """Runs `command` on the process's flags, and gives the exit status."""
     try:
-        command(parser.parse_args())
+        flags = parser.parse_args()
+        flags.source = source_of(flags)
+        command(flags)
         sys.stdout.flush()
     except Error as error:
         print(error, file=sys.stderr)

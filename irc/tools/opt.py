@@ -69,7 +69,8 @@ def _optimize(flags: Namespace) -> None:
         write_file(flags.output, _pass_list(extensions))
         return
     optimizer = _Optimizer(flags, extensions)
-    text, name = read_input(flags.input)
+    is_text = flags.source is flags.input
+    text, name = read_input(flags.input) if is_text else ("", str(flags.input))
     outputs, errors = [], []
     for first_line, part in _split(text) if flags.split_input_file else [(1, text)]:
         try:
@@ -113,12 +114,14 @@ class _Optimizer:
 
     def _transform(self, text: str, name: str, first_line: int, listener: Listener) -> str:
         from irc.analysis.verify import verify
+        from irc.api.modules import module_of
         from irc.dialects.functions import set_numerics
         from irc.syntax.parser import parse
 
         flags = self._flags
         with self._timed("parse"):
-            module = parse(text, name, first_line)
+            is_text = flags.source is flags.input
+            module = parse(text, name, first_line) if is_text else module_of(flags.source)
             self._extensions.realize(module)
             verify(module)
         set_numerics(module, flags.numerics)

@@ -80,7 +80,7 @@ def run_trial(flags: Namespace) -> None:
 def _prepare(flags: Namespace, start: Callable[[str], Job]) -> tuple[Kernel, list[Array]]:
     """The kernel and its arguments, which are checked before the time goes into compiling."""
     is_watched = flags.remarks or flags.check_each
-    source = None if is_watched or flags.input == STANDARD_STREAM else flags.input
+    source = None if is_watched or flags.input == STANDARD_STREAM else flags.source
     options = flags.entry, flags.schedule, flags.threads, flags.numerics
     cached = cache_entry(source, flags.target, *options)
     if cached and (kernel := cached.load()):

@@ -90,8 +90,11 @@ def test_only_the_entry_has_to_be_lowerable():
     [
         ({"source": "models/conv.mlir"}, "got the file name 'models/conv.mlir'"),
         ({"source": Path("absent.mlir")}, "absent.mlir"),
-        ({"source": Path("model.onnx")}, "not ONNX"),
-        ({"source": MATMUL.encode()}, "source must be IR text, a Path or a ModuleOp, got bytes"),
+        ({"source": Path("model.onnx")}, "cannot read 'model.onnx'"),
+        (
+            {"source": MATMUL.encode()},
+            "source must be IR text, a Path, a ModuleOp or an onnx.ModelProto, got bytes",
+        ),
         ({"source": ""}, "no public function"),
         ({"source": MATMUL + UNLOWERABLE}, "name the entry function"),
         ({"entry": "produce"}, "did you mean 'product'?"),

@@ -1,0 +1,51 @@
+"""The commands' input when it is an ONNX model, and the flag that binds its dimensions."""
+
+from __future__ import annotations
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from irc.errors import Error
+
+if TYPE_CHECKING:
+    from irc.frontends.onnx.graph import BoundModel
+
+
+def add_dimension_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--dim",
+        metavar="NAME=SIZE",
+        type=_dimension,
+        action="append",
+        default=[],
+        help="the size of a symbolic dimension of an ONNX model; may be repeated",
+    )
+
+
+def _dimension(text: str) -> tuple[str, int]:
+    if (match := re.fullmatch(r"(.+)=([0-9]{1,12})", text)) is None:
+        raise ArgumentTypeError(f"expected a name and a size, such as batch=1, got {text!r}")
+    return match[1], int(match[2])
+
+
+def source_of(flags: Namespace) -> Path | BoundModel:
+    """The input's path, or for an ONNX model that model with the shapes that the flags give."""
+    path: Path = flags.input
+    if path.suffix.lower() != ".onnx":
+        if flags.dim:
+            raise Error(f"--dim binds the dimensions of an .onnx file, and '{path}' is not one")
+        return path
+    from irc.api.models import load_model
+    from irc.tools.arrays import read_arguments
+
+    sizes: dict[str, int] = {}
+    for name, size in flags.dim:
+        if sizes.setdefault(name, size) != size:
+            raise Error(f"--dim gives {name!r} two sizes, {sizes[name]} and {size}")
+    model = load_model(path)
+    if model.is_static or getattr(flags, "inputs", None) is None:
+        return model.bind_symbols(sizes)
+    names = [f"arg{number}" for number in range(len(model.inputs))]
+    return model.bind([array.shape for array in read_arguments(names, flags.inputs)], sizes)
