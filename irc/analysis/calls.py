@@ -40,7 +40,7 @@ def verify_kernel(kernel: FuncOp) -> None:
 def verify_call(call: CallOp, kernel: FuncOp, frozen: Container[SSAValue]) -> None:
     """What the kernel writes must be apart from all else that it is given, and not be `frozen`."""
     name = f"@{kernel.sym_name.data}"
-    if call.operand_types != tuple(kernel.function_type.inputs) or call.results:
+    if call.operand_types != tuple(value.type for value in kernel.args):
         raise error_at(call, f"{name} has the type {kernel.function_type}")
     written = written_roots(kernel)
     roots = {n: root_of(value) for n, value in enumerate(call.operands) if is_buffer(value)}

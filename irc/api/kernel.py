@@ -38,7 +38,7 @@ class Kernel(partial[Any]):
 
     @property
     def schedule(self) -> Schedule:
-        """Every step that was applied, automatic ones included. It compiles to the same code."""
+        """Every step that was applied, automatic ones included. It gives the same loop nests."""
         from irc.schedule.schedule import Schedule
 
         steps = self._steps

@@ -15,11 +15,13 @@ from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import error_at
 from irc.dialects.layout import LayoutOp
 from irc.dialects.tensor import ComputeOp
+from irc.errors import Error
 from irc.limits import MAX_VECTOR_ELEMENTS
 from irc.schedule.lookup import find_buffer, find_loop, find_stage, stages_in
 from irc.transforms import fission, fusion, layouts, loops, placement, storage
 from irc.transforms.editing import function_of, transaction
 from irc.transforms.forwarding import inline_stage
+from irc.transforms.gather import gathered
 from irc.transforms.loops import Tail
 
 TensorStage = ComputeOp | LayoutOp
@@ -100,7 +102,19 @@ def _compute_at(stage: StageOp, host: str, loop: str) -> None:
     parts = (f"{name}.init", name, f"{name}.finish")
     group = [s for n, s in stages_in(function, StageOp) if n in parts and s.parent is stage.parent]
     own_host = next((at for at, part in enumerate(group) if part.is_ancestor(target)), None)
-    placement.compute_at(group[:own_host] or [stage], target)
+    moved = group[:own_host] or [stage]
+    try:
+        placement.compute_at(moved, target)
+    except Error as refusal:
+        # What stands between the two may be able to make way, as it does for a kernel.
+        beside = stage.parent and stage.parent.find_ancestor_op_in_block(target)
+        if not isinstance(beside, StageOp):
+            raise
+        try:
+            with gathered([*moved, beside]):
+                placement.compute_at(moved, target)
+        except Error:
+            raise refusal from None
 
 
 def _cache_read(

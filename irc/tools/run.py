@@ -39,6 +39,7 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--report", metavar="R.json", type=Path, help="save the kernel's report")
     parser.add_argument("--check", action="store_true", help="compare with the reference target")
     parser.add_argument("--benchmark", action="store_true", help="measure the speed")
+    parser.add_argument("--profile", action="store_true", help="time each kernel, on a CPU")
     parser.add_argument(
         "-o", dest="output", metavar="OUT", type=Path, help="where --emit-schedule writes"
     )
@@ -48,6 +49,8 @@ def _parser() -> ArgumentParser:
 def _run(parser: ArgumentParser, flags: Namespace) -> None:
     if flags.output and not flags.emit_schedule:
         parser.error("-o goes with --emit-schedule; --outputs saves the results")
+    if flags.profile and flags.target != "cpu":
+        parser.error(f"--profile times compiled kernels, and the {flags.target} target has none")
     from irc.tools.trial import run_trial
 
     run_trial(flags)

@@ -24,6 +24,7 @@ from irc.files import STANDARD_STREAM, is_standard_output, write_files
 from irc.tools.arrays import load_arguments, to_npz
 from irc.tools.command import job_starter
 from irc.tools.comparison import describe_check
+from irc.tools.profile import describe_profile
 from irc.tools.timing import format_seconds, seconds_per_call
 from irc.tools.watching import watched
 
@@ -46,12 +47,12 @@ def run_trial(flags: Namespace) -> None:
     say = partial(print, file=sys.stderr if is_taken else sys.stdout)
 
     start = job_starter(flags)
-    kernel, arguments = _prepare(flags, start)
+    kernel, arguments, job = _prepare(flags, start)
     signature = kernel.signature
     files: dict[Path, str | bytes] = {}
     if destination is not None:
         files[destination] = str(kernel.schedule)
-        if not (flags.outputs or flags.report or flags.check or flags.benchmark):
+        if not (flags.outputs or flags.report or flags.check or flags.benchmark or flags.profile):
             write_files(files)
             return
 
@@ -63,6 +64,11 @@ def run_trial(flags: Namespace) -> None:
 
     if flags.benchmark:
         report["benchmark"] = benchmark(kernel, arguments)
+    if flags.profile and job:
+        from irc.api.profile import profile
+
+        report["profile"] = profile(job, arguments, _BENCHMARK_SECONDS)
+        say(describe_profile(report["profile"]), flush=True)
     if flags.check:
         expected = outputs_of(build(start("reference"), None, None), signature, arguments)
         report["check"] = {name: compare(name, outputs[name], expected[name]) for name in outputs}
@@ -77,19 +83,24 @@ def run_trial(flags: Namespace) -> None:
     write_files(files)
 
 
-def _prepare(flags: Namespace, start: Callable[[str], Job]) -> tuple[Kernel, list[Array]]:
-    """The kernel and its arguments, which are checked before the time goes into compiling."""
-    is_watched = flags.remarks or flags.check_each
+def _prepare(
+    flags: Namespace, start: Callable[[str], Job]
+) -> tuple[Kernel, list[Array], Job | None]:
+    """The kernel and its arguments, which are checked before the time goes into compiling.
+
+    There is no job if the kernel comes from the cache.
+    """
+    is_watched = flags.remarks or flags.check_each or flags.profile
     source = None if is_watched or flags.input == STANDARD_STREAM else flags.source
     options = flags.entry, flags.schedule, flags.threads, flags.numerics
     cached = cache_entry(source, flags.target, *options)
     if cached and (kernel := cached.load()):
-        return kernel, _arguments(flags, kernel.signature)
+        return kernel, _arguments(flags, kernel.signature), None
     schedule, job = schedule_of(flags.schedule), start(flags.target)
     arguments = _arguments(flags, job.signature)
     with watched(flags, job, arguments):
         kernel = cached.build(job, schedule) if cached else build(job, schedule, flags.threads)
-    return kernel, arguments
+    return kernel, arguments, job
 
 
 def _arguments(flags: Namespace, signature: Signature) -> list[Array]:

@@ -13,12 +13,14 @@ from xdsl.dialects.builtin import FileLineColLoc
 
 import irc
 from irc.backends.cpu.emitter import emit
+from irc.dialects.affine import StageOp
 from irc.dialects.functions import entry_of
 from irc.passes.cpu import CpuPipeline, cpu_passes
 from irc.passes.manager import run_passes
 from irc.passes.registry import PASSES
 from irc.schedule.recorder import recording
 from irc.targets.cpu import cpu_target
+from irc.transforms.outline import fingerprint, inline_kernels
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "resnet_conv.mlir"
 SAMPLES = {"example": EXAMPLE.read_text(), **{f"random-{n}": Network(n).text for n in (1, 4, 9)}}
@@ -86,13 +88,16 @@ def test_a_multiply_add_points_at_its_convolution():
 
 @pytest.mark.parametrize("seed", range(16))
 def test_the_automatic_schedule_replays_as_text(seed):
+    """Each nest is the same. Which of them share a kernel may differ."""
     text = SAMPLES["example"] if seed == 0 else Network(seed).text
 
     def lowered(schedule):
         module = irc.parse(text)
         with recording() as steps:
             run_passes(module, cpu_passes(cpu_target(), 2, schedule))
-        return llvm_of(irc.to_text(module)), irc.Schedule(steps)
+        inline_kernels(entry := entry_of(module))
+        stages = (op for op in entry.body.ops if isinstance(op, StageOp))
+        return {stage.stage.data: fingerprint([stage]) for stage in stages}, irc.Schedule(steps)
 
     code, automatic = lowered(None)
     again, replayed = lowered(irc.Schedule.parse(str(automatic)))

@@ -22,6 +22,8 @@ from irc.backends.cpu.emitter.arithmetic import apply
 from irc.backends.cpu.emitter.indices import Indices, as_value
 from irc.backends.cpu.emitter.llvm import I32, I64, POINTER, Function, Value, literal, number
 from irc.backends.cpu.emitter.memory import Memory, Place
+from irc.backends.cpu.emitter.output import Output, Values
+from irc.backends.cpu.emitter.probes import Probes
 from irc.backends.cpu.emitter.registers import Registers, pieces, reduce_lanes, transpose
 from irc.backends.cpu.emitter.storage import Storage, is_in_task
 from irc.backends.cpu.program import ALIGNMENT
@@ -38,11 +40,9 @@ from irc.index import Index
 class Surroundings(Protocol):
     """What a body needs of the module that it is in."""
 
+    output: Output
     storage: Storage
-    lanes: int
-
-    def failure(self, op: Operation, message: str) -> int:
-        """The status that reports `message` at `op`."""
+    probes: Probes | None
 
     def run_in_parallel(self, loop: ForOp, body: Body) -> None: ...
 
@@ -55,9 +55,9 @@ class Body:
     It has each `Dimension` of an argument too. A buffer on the heap starts as its descriptor.
     """
 
-    def __init__(self, module: Surroundings, function: Function) -> None:
-        self.module, self.f = module, function
-        self.values: dict[Any, Any] = {}
+    def __init__(self, module: Surroundings, function: Function, values: Values) -> None:
+        self.module, self.f, self.values = module, function, values
+        self.lanes = function.cpu.lanes()
         self.indices = Indices(function, self.values)
         self.memory = Memory(function, self.indices)
         self._places: dict[AccessOp, tuple[Place, Sequence[Index]]] = {}
@@ -65,7 +65,12 @@ class Body:
 
     def emit(self, ops: Iterable[Operation]) -> None:
         for op in ops:
-            if (value := self._emit(op)) is not None:
+            if self.module.probes is None:
+                value = self._emit(op)
+            else:
+                with self.module.probes.around(op, self.f, self.values):
+                    value = self._emit(op)
+            if value is not None:
                 self.values[op.results[0]] = value
 
     def _emit(self, op: Operation) -> Value | Registers | None:
@@ -93,7 +98,7 @@ class Body:
                 return as_value(self.indices.holds(map(self.indices.fixed, op.indices)))
             case arith.ConstantOp() if not shape_of(op.result.type) and not is_buffer(op.result):
                 return number(array_of(op.value), op.result.type)
-            case affine.AllocOp() if op.result in self.module.storage.stack.offsets:
+            case affine.AllocOp() if op.result in self.module.storage.stack:
                 return self.f.alloca(bytes_of(op.result.type), ALIGNMENT, op.result.name_hint)
             case affine.AllocOp() if self.module.storage.is_on_heap(op):
                 return self._allocate(op)
@@ -148,7 +153,7 @@ class Body:
                 splats = {n: f.splat(self.values[op.scalar], n) for n in sorted(lengths)}
                 return self._each(op.result, lambda _, lanes: splats[len(lanes)])
             case vector.TransposeOp():
-                return transpose(f, self.values[op.source], self.module.lanes)
+                return transpose(f, self.values[op.source], self.lanes)
             case vector.ReduceOp():
                 combine = self._combiner(op.combiner.data, op.result.type)
                 return reduce_lanes(f, self.values[op.source], combine)
@@ -157,7 +162,7 @@ class Body:
         return [[self._apply(op, name, parts) for parts in zip(*row, strict=True)] for row in rows]
 
     def _pieces(self, value: SSAValue) -> list[range]:
-        return pieces(shape_of(value.type)[-1], self.module.lanes)
+        return pieces(shape_of(value.type)[-1], self.lanes)
 
     def _each(
         self, result: SSAValue, build: Callable[[Mapping[Any, int], range], Value]
@@ -180,7 +185,7 @@ class Body:
         """Checks at run time an access that is not known to be in bounds."""
         if op not in self._places:
             root = root_of(op.source)
-            place = Place.of(op, self.values[root], root in self.module.storage.stack.offsets)
+            place = Place.of(op, self.values[root], root in self.module.storage.stack)
             self._places[op] = place, (() if is_safe(op) else _at_every_lane(op))
         place, conditions = self._places[op]
         if conditions:
@@ -265,7 +270,7 @@ class Body:
         f.start(done)
 
     def _require(self, condition: Value, op: Operation, message: str) -> None:
-        self.return_unless(condition, literal(I32, self.module.failure(op, message)))
+        self.return_unless(condition, literal(I32, self.module.output.failure(op, message)))
 
     def return_unless(self, condition: Value, status: Value) -> None:
         f = self.f

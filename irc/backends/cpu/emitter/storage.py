@@ -2,71 +2,95 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Hashable, Mapping
 
 from xdsl.dialects import arith
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import is_buffer, root_of
+from irc.analysis.liveness import Liveness
 from irc.analysis.loops import loops_around
+from irc.backends.arena import Arena, Request, pack
 from irc.backends.cpu.program import ALIGNMENT
-from irc.dialects.affine import AllocOp, LoopKind
+from irc.dialects.affine import AllocOp, ForOp, LoopKind
 from irc.dialects.elements import Array, array_of, bytes_of, is_dynamic
 
 _LARGEST_STACK_BUFFER = 4 * 1024
 _STACK_BUDGET = 128 * 1024
-
-
-@dataclass
-class Arena:
-    """A buffer with a `?` has only its descriptor here."""
-
-    offsets: dict[SSAValue, int] = field(default_factory=dict)
-    size: int = 0
-
-    def add(self, buffer: SSAValue) -> None:
-        self.offsets[buffer] = self.size
-        size = ALIGNMENT if is_dynamic(buffer.type) else bytes_of(buffer.type)
-        self.size += -(-size // ALIGNMENT) * ALIGNMENT
-
-    @property
-    def descriptors(self) -> tuple[int, ...]:
-        return tuple(at for buffer, at in self.offsets.items() if is_dynamic(buffer.type))
+"""For each frame: that of the entry, of a kernel, or of a task."""
 
 
 class Storage:
-    """`slots` numbers the buffers whose addresses the caller passes, as `Program` describes."""
+    """`slots` numbers the buffers whose addresses the caller passes, as `Program` describes.
 
-    def __init__(self, function: FuncOp, results: Sequence[SSAValue]) -> None:
-        arguments = function.body.block.args
+    Each arena has a place for each call too, which holds that of the kernel.
+    """
+
+    def __init__(self, function: FuncOp, kernels: Mapping[CallOp, Storage] = {}) -> None:
+        returned, arguments = function.get_return_op(), function.body.block.args
+        results = returned.operands if returned else ()
         self.slots: dict[SSAValue, int] = {value: value.index for value in arguments}
         for slot, value in enumerate(results, len(arguments)):
             if is_buffer(value):
                 self.slots[root_of(value)] = slot
-        values = [*arguments, *(result for op in function.walk() for result in op.results)]
+        ops = list(function.walk())
+        values = [*arguments, *(result for op in ops for result in op.results)]
         self.is_dynamic = any(is_dynamic(value.type) for value in values)
         self.constants: list[Array] = []
-        self.stack, self.shared, self.per_worker = Arena(), Arena(), Arena()
-        for op in function.walk():
+        for op in ops:
             if isinstance(op, arith.ConstantOp) and is_buffer(op.result):
                 self.slots[op.result] = len(arguments) + len(results) + len(self.constants)
                 self.constants.append(array_of(op.value))
-            elif isinstance(op, AllocOp) and op.result not in self.slots:
-                self._arena_for(op).add(op.result)
+        allocations = [op for op in ops if isinstance(op, AllocOp) and op.result not in self.slots]
+        self.stack = _on_stack(allocations)
+
+        liveness = Liveness(function)
+        shared: dict[Hashable, Request] = {
+            call: Request(kernel.shared.size, liveness.of_op(call))
+            for call, kernel in kernels.items()
+        }
+        per_worker: dict[Hashable, Request] = {}
+        for op in (op for op in allocations if op.result not in self.stack):
+            requests, buffer = per_worker if is_in_task(op) else shared, op.result
+            # A buffer with a `?` has only its descriptor here, which lasts from call to call.
+            requests[buffer] = (
+                Request(ALIGNMENT, liveness.of_op(function))
+                if is_dynamic(buffer.type)
+                else Request(bytes_of(buffer.type), liveness.of_buffer(buffer))
+            )
+        per_worker |= {
+            call: Request(kernel.per_worker.size, liveness.of_op(call))
+            for call, kernel in kernels.items()
+        }
+        self.shared: Arena = pack(shared, ALIGNMENT)
+        self.per_worker: Arena = pack(per_worker, ALIGNMENT)
 
     def is_on_heap(self, op: AllocOp) -> bool:
         """Whether the buffer is reached through a descriptor."""
         return is_dynamic(op.result.type) or (self.is_dynamic and op.result in self.slots)
 
-    def _arena_for(self, op: AllocOp) -> Arena:
-        if not is_dynamic(op.result.type):
-            size = bytes_of(op.result.type)
-            if size <= _LARGEST_STACK_BUFFER and self.stack.size + size <= _STACK_BUDGET:
-                return self.stack
-        return self.per_worker if is_in_task(op) else self.shared
+
+def descriptors_in(arena: Arena) -> tuple[int, ...]:
+    buffers = (key for key in arena.places if isinstance(key, SSAValue))
+    return tuple(arena.places[buffer].start for buffer in buffers if is_dynamic(buffer.type))
 
 
 def is_in_task(op: Operation) -> bool:
-    return any(loop.kind is LoopKind.PARALLEL for loop in loops_around(op))
+    return _task_of(op) is not None
+
+
+def _task_of(op: Operation) -> ForOp | None:
+    return next((loop for loop in loops_around(op) if loop.kind is LoopKind.PARALLEL), None)
+
+
+def _on_stack(allocations: list[AllocOp]) -> set[SSAValue]:
+    chosen: set[SSAValue] = set()
+    taken: Counter[ForOp | None] = Counter()
+    for op in (op for op in allocations if not is_dynamic(op.result.type)):
+        size, frame = bytes_of(op.result.type), _task_of(op)
+        if size <= _LARGEST_STACK_BUFFER and taken[frame] + size <= _STACK_BUDGET:
+            taken[frame] += size
+            chosen.add(op.result)
+    return chosen
