@@ -92,7 +92,13 @@ def _average_pool(
 ) -> Tensor:
     slides = slides_of(node, x, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
     total = _pool(node, widened(node, x), slides, "add", 0)
-    pairs = zip(slides, x.shape[2:], strict=True)
+    pairs = list(zip(slides, x.shape[2:], strict=True))
+    node.require(
+        not count_include_pad
+        or all(s.dilation == 1 or s.span <= s.before + size + s.after for s, size in pairs),
+        "irc does not support count_include_pad where ceil_mode adds a dilated window, "
+        "since ONNX's reference and ONNX Runtime divide that window differently",
+    )
     counts = reduce(np.multiply.outer, (_counts(*pair, count_include_pad) for pair in pairs))
     if counts.size and (counts == counts.flat[0]).all():
         counts = np.array(counts.flat[0])
