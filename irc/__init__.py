@@ -15,6 +15,7 @@ __all__ = [
     "Step",
     "builder",
     "compile",
+    "load",
     "parse",
     "run_pipeline",
     "to_text",
@@ -23,6 +24,7 @@ __all__ = [
 if TYPE_CHECKING:
     from irc.api.compiler import compile
     from irc.api.kernel import Kernel
+    from irc.api.loading import load
     from irc.api.modules import parse, to_text
     from irc.api.pipelines import run_pipeline
     from irc.errors import Error
@@ -37,6 +39,7 @@ else:
         "Step": "irc.schedule.schedule",
         "builder": "irc.frontends.builder",
         "compile": "irc.api.compiler",
+        "load": "irc.api.loading",
         "parse": "irc.api.modules",
         "run_pipeline": "irc.api.pipelines",
         "to_text": "irc.api.modules",

@@ -21,4 +21,7 @@ MAX_VECTOR_ELEMENTS = 1 << 12
 MAX_INLINED_OPS = 1 << 16
 """Ops in a function once its calls are inlined."""
 
+MAX_LIBRARY_WEIGHTS = 15 << 27
+"""Bytes of constants in a library, whose code must reach past them with 32-bit offsets."""
+
 MAX_THREADS = 1024

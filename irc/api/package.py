@@ -41,9 +41,5 @@ class Package:
     def linked(self, code: bytes) -> Kernel:
         """The kernel that runs `code`, an object for this machine."""
         library = link(code, ENTRY_SYMBOL)
-        return self.kernel(library[ENTRY_SYMBOL], library, self.report["threads"])
-
-    def kernel(self, main: int, owner: object, threads: int) -> Kernel:
-        """The kernel that runs the code at `main`, and keeps `owner` alive."""
-        call = bind(self.program, main, owner, threads)
+        call = bind(self.program, library[ENTRY_SYMBOL], library, self.report["threads"])
         return Kernel(call, self.program.signature, self.report, self.schedule)

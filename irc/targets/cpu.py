@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -60,7 +61,14 @@ CPUS = {
     )
 }
 
-_FAMILY_OF_FEATURE = {"avx512f": "avx512", "avx2": "avx2", "sse2": "sse"}
+_FAMILY_OF_FEATURE = {"avx512f": "avx512", "avx2": "avx2"}
+
+
+def family_of(architecture: str, features: Container[str]) -> Cpu:
+    """The description that fits a processor with these of LLVM's features."""
+    if architecture != "x86_64":
+        return CPUS["neon"]
+    return CPUS[next((name for key, name in _FAMILY_OF_FEATURE.items() if key in features), "sse")]
 
 
 def cpu_target(name: str = "host") -> Cpu:
@@ -77,16 +85,17 @@ def _host() -> Cpu:
     import llvmlite.binding as llvm
 
     features = llvm.get_host_cpu_features()
-    family = next((f for key, f in _FAMILY_OF_FEATURE.items() if features.get(key)), "neon")
+    triple = llvm.get_process_triple()
+    family = family_of(triple.partition("-")[0], {name for name in features if features[name]})
     caches = cache_sizes(Path("/sys/devices/system/cpu/cpu0/cache"))
     return replace(
-        CPUS[family],
+        family,
         name="host",
-        triple=llvm.get_process_triple(),
+        triple=triple,
         llvm_cpu=llvm.get_host_cpu_name(),
         features=features.flatten(),
-        l1_bytes=caches.get(1, CPUS[family].l1_bytes),
-        l2_bytes=caches.get(2, CPUS[family].l2_bytes),
+        l1_bytes=caches.get(1, family.l1_bytes),
+        l2_bytes=caches.get(2, family.l2_bytes),
     )
 
 

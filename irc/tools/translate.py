@@ -1,4 +1,4 @@
-"""`irc-translate`: lowers what is left of a function, and emits its code as text."""
+"""`irc-translate`: lowers what is left of a function, and emits its code as text or a library."""
 
 from __future__ import annotations
 
@@ -22,15 +22,29 @@ def main() -> int:
 
 
 def _parser() -> ArgumentParser:
-    parser = new_parser("irc-translate", "Compiles a function and prints its code.")
+    parser = new_parser(
+        "irc-translate", "Compiles a function and prints its code, or writes a library for C."
+    )
     forms = parser.add_mutually_exclusive_group()
     forms.add_argument("--to-llvm", action="store_true", help="LLVM IR, before LLVM's own passes")
     forms.add_argument("--to-asm", action="store_true", help="assembly")
+    forms.add_argument(
+        "--to-library",
+        action="store_true",
+        help="with -o NAME.so or NAME.o: code and weights in that file, and the header NAME.h",
+    )
     parser.add_argument(
+        "--name", metavar="NAME", help="what a library's C names start with (default: from -o)"
+    )
+    parser.add_argument(
+        "--mcpu",
         "--cpu",
+        dest="cpu",
         metavar="NAME",
-        default="host",
-        help="the processor, such as avx2, avx512 or neon (default: host)",
+        help="host, avx512, avx2, sse, neon, or one of LLVM's, such as znver3 (default: host)",
+    )
+    parser.add_argument(
+        "--target-triple", metavar="TRIPLE", help="another system, such as aarch64-linux-gnu"
     )
     add_output_flag(parser)
     add_compile_flags(parser)
@@ -38,18 +52,36 @@ def _parser() -> ArgumentParser:
 
 
 def _translate(parser: ArgumentParser, flags: Namespace) -> None:
-    if not (flags.to_llvm or flags.to_asm or flags.emit_schedule):
-        parser.error("one of the arguments --to-llvm --to-asm --emit-schedule is required")
+    _check_flags(parser, flags)
     from irc.api.compiler import schedule_of
     from irc.api.cpu import lower, machine_of
+    from irc.api.libraries import Destination
+    from irc.backends.cpu.processors import processor
     from irc.schedule.schedule import Schedule
-    from irc.targets.cpu import cpu_target
 
-    target, schedule = cpu_target(flags.cpu), schedule_of(flags.schedule)
+    target, schedule = processor(flags.cpu, flags.target_triple), schedule_of(flags.schedule)
+    library = Destination.of(flags.output, flags.name, target) if flags.to_library else None
     job = job_starter(flags)("cpu")
     with watched(flags, job):
-        llvm = lower(job, target, schedule, flags.threads).llvm
-    if flags.emit_schedule:
+        program = lower(job, target, schedule, flags.threads)
+    if library:
+        library.write(job, program)
+    elif flags.emit_schedule:
         write_file(flags.output, str(Schedule(job.steps)))
+    elif flags.to_asm:
+        write_file(flags.output, machine_of(target).assembly(program.llvm))
     else:
-        write_file(flags.output, machine_of(target).assembly(llvm) if flags.to_asm else llvm)
+        write_file(flags.output, machine_of(target).labelled(program.llvm))
+
+
+def _check_flags(parser: ArgumentParser, flags: Namespace) -> None:
+    if not (flags.to_llvm or flags.to_asm or flags.to_library or flags.emit_schedule):
+        parser.error(
+            "one of the arguments --to-llvm --to-asm --to-library --emit-schedule is required"
+        )
+    if flags.to_library and flags.emit_schedule:
+        parser.error("--emit-schedule takes the place of the output, so it excludes --to-library")
+    if flags.to_library and flags.output.suffix not in (".so", ".o"):
+        parser.error("--to-library needs -o NAME.so or -o NAME.o")
+    if flags.name is not None and not flags.to_library:
+        parser.error("--name goes with --to-library")

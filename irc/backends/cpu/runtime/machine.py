@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -36,6 +36,11 @@ class Machine:
     def architecture(self) -> str:
         return self.triple.partition("-")[0]
 
+    def labelled(self, llvm: str) -> str:
+        """`llvm` under the triple and data layout that it is meant for."""
+        with self._target_machine(0) as target, target.target_data as layout:
+            return f'target datalayout = "{layout}"\ntarget triple = "{self.triple}"\n\n{llvm}'
+
     def optimize(self, llvm: str) -> str:
         """The IR that `assembly` and `object` generate code from."""
         with self._module(llvm) as (_, module):
@@ -51,6 +56,21 @@ class Machine:
         with self._module(llvm, optimize) as (target, module):
             return bytes(target.emit_object(module))
 
+    def join(self, parts: Sequence[str], linkages: Mapping[str, str]) -> str:
+        """One module of several, in which every function is internal but those in `linkages`."""
+        with (
+            self._target_machine(0) as target,
+            binding.create_context() as context,
+            target.target_data as layout,
+            _parse("", layout, context) as module,
+        ):
+            for part in parts:
+                module.link_in(_parse(part, layout, context))
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.linkage = linkages.get(function.name, "internal")
+            return str(module)
+
     @contextmanager
     def _module(self, llvm: str, optimize: bool = True) -> Iterator[tuple[Any, Any]]:
         """Each compile has its own context, so threads share nothing and nothing accumulates."""
@@ -58,16 +78,14 @@ class Machine:
             self._target_machine(_SPEED_LEVEL if optimize else 0) as target,
             binding.create_context() as context,
             target.target_data as layout,
+            _parse(llvm, layout, context) as module,
         ):
-            # The parser needs the layout already, to fill in the alignments that are left out.
-            header = f'target datalayout = "{layout}" '
-            with binding.parse_assembly(header + llvm, context) as module:
-                module.name = "irc"
-                module.triple, module.data_layout = self.triple, str(layout)
-                module.verify()
-                if optimize:
-                    _run_passes(target, module)
-                yield target, module
+            module.name = "irc"
+            module.triple, module.data_layout = self.triple, str(layout)
+            module.verify()
+            if optimize:
+                _run_passes(target, module)
+            yield target, module
 
     def _target_machine(self, level: int) -> Any:
         register_targets()
@@ -85,6 +103,11 @@ def register_targets() -> None:
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     binding.initialize_native_asmparser()
+
+
+def _parse(llvm: str, layout: Any, context: Any) -> Any:
+    """The parser needs the layout already, to fill in the alignments that are left out."""
+    return binding.parse_assembly(f'target datalayout = "{layout}" {llvm}', context)
 
 
 def _run_passes(target: Any, module: Any) -> None:

@@ -20,7 +20,7 @@ from irc.errors import Error
 
 _T = TypeVar("_T")
 
-_HALF_SYMBOLS = ("__truncdfhf2", "__truncsfhf2", "__extendhfsf2")
+HALF_SYMBOLS = ("__truncdfhf2", "__truncsfhf2", "__extendhfsf2")
 
 _ELF_SYMBOL_TABLE = 2
 
@@ -95,34 +95,42 @@ def permanent(make: Callable[[], _T]) -> Callable[[], _T]:
     return get
 
 
-def runtime_code(name: str, more: str = "") -> bytes:
-    """One of this package's `.ll` files as an object, with the definitions in `more`."""
-    text = files(__package__).joinpath(name).read_text(encoding="utf-8")
-    return Machine.host().object(text + more, optimize=False)
+def runtime_source(name: str) -> str:
+    """One of this package's `.ll` files."""
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def runtime_code(name: str) -> bytes:
+    return Machine.host().object(runtime_source(name), optimize=False)
+
+
+def pool_source(architecture: str, sig_setmask: int, clock_monotonic: int) -> str:
+    """`pool.ll`, with what differs between systems."""
+    return f"""{runtime_source("pool.ll")}
+        @SIG_SETMASK = private constant i32 {sig_setmask:d}
+        @CLOCK_MONOTONIC = private constant i32 {clock_monotonic:d}
+        define internal void @pause() nounwind {{
+          {_PAUSES.get(architecture, "")}
+          ret void
+        }}
+    """
 
 
 @permanent
 def _pool() -> Library:
-    pause = _PAUSES.get(Machine.host().architecture, "")
-    system = f"""
-        @SIG_SETMASK = private constant i32 {signal.SIG_SETMASK:d}
-        @CLOCK_MONOTONIC = private constant i32 {time.CLOCK_MONOTONIC}
-        define internal void @pause() nounwind {{
-          {pause}
-          ret void
-        }}
-    """
-    pool = Library(runtime_code("pool.ll", system), (PARALLEL_SYMBOL, "irc_forget_workers"), {})
+    host = Machine.host()
+    source = pool_source(host.architecture, signal.SIG_SETMASK, time.CLOCK_MONOTONIC)
+    pool = Library(host.object(source, optimize=False), (PARALLEL_SYMBOL, "irc_forget_workers"), {})
     os.register_at_fork(after_in_child=ctypes.PYFUNCTYPE(None)(pool["irc_forget_workers"]))
     return pool
 
 
 @permanent
 def _halves() -> Library:
-    return Library(runtime_code("halves.ll"), _HALF_SYMBOLS, {})
+    return Library(runtime_code("halves.ll"), HALF_SYMBOLS, {})
 
 
-_PROVIDERS = {PARALLEL_SYMBOL: _pool, **dict.fromkeys(_HALF_SYMBOLS, _halves)}
+_PROVIDERS = {PARALLEL_SYMBOL: _pool, **dict.fromkeys(HALF_SYMBOLS, _halves)}
 
 
 def link(code: bytes, export: str) -> Library:

@@ -1,0 +1,1 @@
+"""A program as a library for C: one file of code and weights, and a header."""
