@@ -18,7 +18,7 @@ _PASSES = (
     *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
     *("specialize-tails", "simplify", "lower-vectors"),
     "outline-kernels",
-    *("reduce-strength", "approximate"),
+    *("drop-dead-results", "reduce-strength", "approximate"),
 )
 
 

@@ -9,21 +9,35 @@ from typing import Any
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, i1
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.irdl import irdl_op_definition, traits_def
+from xdsl.traits import Pure
 
 from irc.dialects.elements import dtype_of, is_float
 
-_ARITH = """addf subf mulf divf negf maximumf minimumf maxnumf minnumf addi subi muli divsi divui
-    floordivsi ceildivsi ceildivui remsi remui maxsi minsi maxui minui andi ori xori shli shrsi
-    shrui cmpf cmpi select bitcast index_cast fptosi fptoui sitofp uitofp extf truncf trunci extsi
-    extui"""
+_ARITH = """addf subf mulf divf remf negf maximumf minimumf maxnumf minnumf addi subi muli divsi
+    divui floordivsi ceildivsi ceildivui remsi remui maxsi minsi maxui minui andi ori xori shli
+    shrsi shrui cmpf cmpi select bitcast index_cast fptosi fptoui sitofp uitofp extf truncf trunci
+    extsi extui"""
 _MATH = """absf absi acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh ctlz cttz
-    ctpop erf exp exp2 expm1 floor fma fpowi log log10 log1p log2 powf round roundeven rsqrt sin
-    sinh sqrt tan tanh trunc"""
+    ctpop erf erfc exp exp2 expm1 floor fma fpowi log log10 log1p log2 powf round roundeven rsqrt
+    sin sinh sqrt tan tanh trunc"""
 _NAMES = {f"arith.{name}" for name in _ARITH.split()} | {f"math.{name}" for name in _MATH.split()}
 
-SCALAR_OPS: dict[str, type[Operation]] = {
-    op.name: op for op in (*arith.Arith.operations, *math.Math.operations) if op.name in _NAMES
-}
+
+@irdl_op_definition
+class RemfOp(arith.FloatingPointLikeBinaryOperation):
+    name = "arith.remf"
+    traits = traits_def(Pure())
+
+
+@irdl_op_definition
+class ErfcOp(math.FloatingPointLikeUnaryMathOperation):
+    name = "math.erfc"
+    traits = traits_def(Pure())
+
+
+_KNOWN: list[type[Operation]] = [*arith.Arith.operations, RemfOp, *math.Math.operations, ErfcOp]
+SCALAR_OPS = {op.name: op for op in _KNOWN if op.name in _NAMES}
 """Pure functions of scalars, by name. Every back end gives each of them a meaning."""
 
 PREDICATES: dict[str, Sequence[str]] = {

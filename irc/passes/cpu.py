@@ -26,7 +26,12 @@ from irc.passes.lowering import (
 )
 from irc.passes.pipeline import FunctionPass, Pipeline
 from irc.passes.schedules import LoopStepsPass, TensorStepsPass
-from irc.passes.tensors import FoldConstantsPass, FusePass, WidenAccumulatorsPass
+from irc.passes.tensors import (
+    DropDeadResultsPass,
+    FoldConstantsPass,
+    FusePass,
+    WidenAccumulatorsPass,
+)
 from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
 from irc.schedule.recorder import Recorder, record, recording, step_in_copy
 from irc.schedule.schedule import Schedule
@@ -42,6 +47,7 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         ImportPass(),
         # Before fusion, which would spread a computation on weights over every pixel.
         FoldConstantsPass(),
+        DropDeadResultsPass(),
         ReduceStrengthPass(),
         *([TensorStepsPass(schedule)] if schedule else []),
         FusePass(),

@@ -11,6 +11,7 @@ PASSES: dict[str, type[ModulePass]] = {
     for member in (
         lowering.ImportPass,
         tensors.FoldConstantsPass,
+        tensors.DropDeadResultsPass,
         arithmetic.ReduceStrengthPass,
         tensors.FusePass,
         tensors.WidenAccumulatorsPass,

@@ -15,6 +15,7 @@ from irc.schedule.channels import channel_steps
 from irc.schedule.fusion import schedule_fusion
 from irc.schedule.recorder import Recorder
 from irc.transforms.constants import fold_constants
+from irc.transforms.dead_results import drop_dead_results
 from irc.transforms.widen import widen_accumulators
 
 
@@ -26,6 +27,16 @@ class FoldConstantsPass(FunctionPass):
 
     def rewrite(self, function: FuncOp) -> None:
         fold_constants(function)
+
+
+@dataclass(frozen=True)
+class DropDeadResultsPass(FunctionPass):
+    """Drops the results that nothing reads. An argmax that loses its position is a maximum."""
+
+    name = "irc-drop-dead-results"
+
+    def rewrite(self, function: FuncOp) -> None:
+        drop_dead_results(function)
 
 
 @dataclass(frozen=True)

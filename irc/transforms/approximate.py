@@ -20,10 +20,10 @@ from irc.dialects.affine import ForOp, LoopKind
 from irc.dialects.building import Builder, position_of, replace
 from irc.dialects.elements import element_of
 from irc.dialects.functions import is_strict
+from irc.dialects.terms import Term
 from irc.dialects.vector import MapOp
 from irc.errors import Error
 from irc.remarks import remark
-from irc.transforms.terms import Term
 
 # fmt: off
 _EXP = (1.0, 1.0, 0.50000036, 0.16666618, 0.04166123, 0.008335936, 0.0014104781, 0.00019629589)

@@ -16,8 +16,8 @@ from irc.dialects.elements import ELEMENT_TYPES, Array, constant_of, dtype_of, i
 from irc.dialects.functions import is_strict
 from irc.dialects.scalars import SCALAR_OPS, predicate_of
 from irc.dialects.tensor import ComputeOp, ReadOp
+from irc.dialects.terms import Term
 from irc.transforms.editing import remove_dead_ops
-from irc.transforms.terms import Term
 
 _LARGEST_EXPONENT = 8
 """Each product adds half an ulp."""

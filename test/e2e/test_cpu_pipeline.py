@@ -37,7 +37,16 @@ CHEAPENED = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
   %y = math.exp %third : tensor<3xf32>
   return %y : tensor<3xf32>
 }"""
+HALF_READ = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %both:2 = irc_tensor.compute "both" [%i: 3] -> tensor<3xf32>, tensor<3xf32> {
+    %0 = irc_tensor.read %x[%i] : tensor<3xf32>
+    %1 = arith.negf %0 : f32
+    irc_tensor.yield %0, %1 : f32, f32
+  }
+  return %both#1 : tensor<3xf32>
+}"""
 PASS_SAMPLES = [
+    Program(HALF_READ, lambda x: -x, {}),
     Program(CHEAPENED, lambda x: np.exp(x / 3), {}),
     *map(PROGRAMS.get, ["padded_conv", "dense_layer", "matmul_f16", "pack_and_unpack"]),
     Program(FOLDABLE, lambda x: x * [1, 2, 3], {}),

@@ -10,10 +10,10 @@ import irc
 from irc.dialects.scalars import PREDICATES, SCALAR_OPS
 
 NAMES = {name.split(".")[1]: name for name in SCALAR_OPS}
-FLOAT_BINARY = "addf subf mulf divf maximumf minimumf maxnumf minnumf copysign"
+FLOAT_BINARY = "addf subf mulf divf remf maximumf minimumf maxnumf minnumf copysign"
 FLOAT_UNARY = "negf absf ceil floor round roundeven trunc sqrt"
-APPROXIMATE = """acos acosh asin asinh atan atanh cbrt cos cosh erf exp exp2 expm1 log log10 log1p
-    log2 rsqrt sin sinh tan tanh"""
+APPROXIMATE = """acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10
+    log1p log2 rsqrt sin sinh tan tanh"""
 INTEGER_BINARY = """addi subi muli divsi divui floordivsi ceildivsi ceildivui remsi remui maxsi
     minsi maxui minui andi ori xori shli shrsi shrui"""
 INTEGER_UNARY = "absi ctlz cttz ctpop"

@@ -35,7 +35,7 @@ def test_everything_is_reported_at_once():
       func.call @outside() : () -> ()
       func.call @again() : () -> ()
       %f = scf.for %i = %c1 to %c1 step %c1 iter_args(%x = %t) -> tensor<f32> {
-        %y = arith.remf %a, %a : f32
+        %y:2 = arith.mulsi_extended %c1, %c1 : index
         scf.yield %x : tensor<f32>
       }
       %k = memref.get_global @table : memref<4xf32>
@@ -60,7 +60,7 @@ def test_everything_is_reported_at_once():
         (8, "@outside is an external function"),
         (9, "@again is recursive"),
         (10, "'scf.for': it carries tensor<f32>"),
-        (11, "'arith.remf': irc has no lowering for it"),
+        (11, "'arith.mulsi_extended': irc has no lowering for it"),
         (15, "it writes to a tensor or a constant"),
     ]
     for (line, message), (expected_line, part) in zip(problems(text), expected, strict=True):

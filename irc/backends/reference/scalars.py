@@ -104,6 +104,7 @@ _FLOAT: dict[str, Function] = {
     "arith.subf": operator.sub,
     "arith.mulf": operator.mul,
     "arith.divf": operator.truediv,
+    "arith.remf": np.fmod,
     "arith.negf": operator.neg,
     "arith.maximumf": _larger(np.maximum),
     "arith.minimumf": _smaller(np.minimum),
@@ -120,6 +121,7 @@ _AS_IN_NUMPY = """acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh exp 
 _MATH: dict[str, Function] = {
     **{f"math.{name}": getattr(np, name) for name in _AS_IN_NUMPY.split()},
     "math.erf": np.vectorize(math.erf, otypes=[np.float64]),
+    "math.erfc": np.vectorize(math.erfc, otypes=[np.float64]),
     # For a lone exponent of 0.5 `np.power` takes a square root, which differs at -inf and -0.
     "math.powf": np.float_power,
     "math.fpowi": np.float_power,

@@ -14,8 +14,9 @@ from irc.dialects.upstream.memref import Bufferization, MemRef
 from irc.dialects.upstream.scalars import LLVM, UB, Arith, Math
 from irc.dialects.upstream.scf import Scf
 from irc.dialects.upstream.tensor import Tensor
+from irc.dialects.upstream.tm_tensor import TmTensor
 
 DIALECTS = (
     *(Builtin, Func, Cf, Arith, Math, LLVM, UB),
-    *(Tensor, Linalg, Affine, Scf, MemRef, Bufferization),
+    *(Tensor, Linalg, Affine, Scf, MemRef, Bufferization, TmTensor),
 )

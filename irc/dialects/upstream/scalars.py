@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, Block, Dialect, Operation
 
 from irc.dialects.elements import INDEX, element_of, is_float, shape_of
 from irc.dialects.indexed import require
-from irc.dialects.scalars import PREDICATES
+from irc.dialects.scalars import PREDICATES, ErfcOp, RemfOp
 from irc.dialects.upstream.definition import UpstreamOp, define, require_types
 
 CASTS = tuple(
@@ -91,6 +91,10 @@ def _uniform(op: UpstreamOp) -> None:
     require_types(op.operand_types, [op.results[0].type] * len(op.operands), "the operands")
 
 
+def _sincos(op: UpstreamOp) -> None:
+    require_types(op.result_types, [op.operands[0].type] * 2, "the results")
+
+
 def _classifier(op: UpstreamOp) -> None:
     require_types(op.result_types, [with_element(op.operands[0].type, i1)], "the result")
 
@@ -107,7 +111,7 @@ Arith = Dialect(
     "arith",
     [
         *arith.Arith.operations,
-        define("arith.remf", "lhs:floats rhs:floats", *_FLOATS),
+        RemfOp,
         define("arith.index_castui", "input:any", "result:any", "", _index_cast),
     ],
     list(arith.Arith.attributes),
@@ -116,7 +120,8 @@ Math = Dialect(
     "math",
     [
         *math.Math.operations,
-        define("math.erfc", "operand:floats", *_FLOATS),
+        ErfcOp,
+        define("math.sincos", "operand:floats", "sin:floats cos:floats", "fastmath:any?", _sincos),
         define("math.clampf", "value:floats min:floats max:floats", *_FLOATS),
         *(
             define(n, "operand:floats", "result:any", "fastmath:any?", _classifier)

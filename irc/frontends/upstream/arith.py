@@ -6,13 +6,15 @@ from collections.abc import Callable
 from functools import partial
 from math import inf
 
-from xdsl.dialects.builtin import TensorType, i64
+from xdsl.dialects.builtin import TensorType, bf16, f16, f32, f64, i1, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from irc.dialects.building import Builder
-from irc.dialects.elements import INDEX, element_of, scalar_constant
+from irc.dialects.elements import INDEX, dtype_of, element_of, scalar_constant
 from irc.dialects.scalars import SCALAR_OPS, scalar_op
+from irc.dialects.terms import Term
 from irc.frontends.upstream.computes import element_at, tabulate
+from irc.frontends.upstream.indices import integer_of
 from irc.frontends.upstream.names import stage_for_op
 from irc.frontends.upstream.requirements import common_shape
 from irc.frontends.upstream.rules import Rule, require_scalars, require_types
@@ -21,6 +23,8 @@ from irc.index import Index
 
 Formula = Callable[..., SSAValue]
 """Takes a builder, the result's type and the scalar operands."""
+
+_LOWEST_EXPONENTS: dict[Attribute, int] = {f16: -14, bf16: -126, f32: -126, f64: -1022}
 
 
 def _elementwise(op: Operation, builder: Builder) -> list[SSAValue]:
@@ -63,6 +67,29 @@ def _against_infinity(predicate: str, builder: Builder, type: Attribute, x: SSAV
     return builder.value(scalar_op("arith.cmpf", pair, predicate=predicate))
 
 
+def _is_normal(builder: Builder, type: Attribute, x: SSAValue) -> SSAValue:
+    size = Term(builder, x).apply("math.absf")
+    is_large = size.compare("oge", 2.0 ** _LOWEST_EXPONENTS[x.type])
+    return (is_large & size.compare("olt", inf)).value
+
+
+def _integer_power(builder: Builder, type: Attribute, x: SSAValue, y: SSAValue) -> SSAValue:
+    """Squares and multiplies. Only 1 and -1 have a negative power other than 0."""
+    base, exponent, known = Term(builder, x), Term(builder, y), integer_of(y)
+    width = 1 if type == i1 else 8 * dtype_of(type).itemsize
+    power, square = base.like(1), base
+    for bit in range(width if known is None or known < 0 else known.bit_length()):
+        is_set = (exponent & (1 << bit)).compare("ne", 0)
+        power, square = power.unless(is_set, power * square), square * square
+    is_fraction = base.apply("math.absi").compare("ne", 1)
+    return power.unless(is_fraction & exponent.compare("slt", 0), 0).value
+
+
+def _sine_and_cosine(op: Operation, builder: Builder) -> list[SSAValue]:
+    require_types(op.operand_types)
+    return [builder.value(scalar_op(name, op.operands)) for name in ("math.sin", "math.cos")]
+
+
 def _clamp(
     builder: Builder, type: Attribute, x: SSAValue, low: SSAValue, high: SSAValue
 ) -> SSAValue:
@@ -78,6 +105,8 @@ def _undefined(op: Operation, builder: Builder) -> list[SSAValue]:
 _FORMULAS: dict[str, Formula] = {
     "arith.index_castui": _index_castui,
     "math.clampf": _clamp,
+    "math.ipowi": _integer_power,
+    "math.isnormal": _is_normal,
     "math.isfinite": partial(_against_infinity, "olt"),
     "math.isinf": partial(_against_infinity, "oeq"),
     "math.isnan": partial(_against_infinity, "uno"),
@@ -86,5 +115,6 @@ _FORMULAS: dict[str, Formula] = {
 RULES: dict[str, Rule] = {
     **dict.fromkeys(SCALAR_OPS, _elementwise),
     **{name: partial(_spelled_out, formula) for name, formula in _FORMULAS.items()},
+    "math.sincos": _sine_and_cosine,
     **dict.fromkeys(["llvm.mlir.undef", "llvm.mlir.poison", "ub.poison"], _undefined),
 }

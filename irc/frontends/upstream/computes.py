@@ -32,7 +32,8 @@ Element = Callable[[Builder, list[Index]], SSAValue]
 _BODY_OPS = {
     *SCALAR_OPS,
     *("arith.constant", "arith.index_castui", "cf.assert", "linalg.index"),
-    *("math.clampf", "math.isfinite", "math.isinf", "math.isnan"),
+    *("math.clampf", "math.isfinite", "math.isinf", "math.isnan", "math.isnormal"),
+    *("math.ipowi", "math.sincos"),
     *("tensor.extract", "tensor.dim", "affine.apply", "affine.min", "affine.max"),
     *(ReadOp.name, IndexOp.name, TestOp.name),
 }

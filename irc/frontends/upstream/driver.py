@@ -18,13 +18,23 @@ from irc.dialects.kernels import kernel_of
 from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.sizes import Dimension, canonical, declare_sizes, is_precondition, value_of
 from irc.dialects.tensor import ComputeOp
-from irc.frontends.upstream import affine, arith, func, linalg, memref, names, scf, tensor
+from irc.frontends.upstream import (
+    affine,
+    arith,
+    func,
+    linalg,
+    memref,
+    names,
+    scf,
+    tensor,
+    tm_tensor,
+)
 from irc.frontends.upstream.rules import Rule, Unsupported, name_of
 from irc.frontends.upstream.views import VIEWS
 
 _RULES = {
     name: rule
-    for dialect in (affine, arith, func, linalg, memref, scf, tensor)
+    for dialect in (affine, arith, func, linalg, memref, scf, tensor, tm_tensor)
     for name, rule in dialect.RULES.items()
 }
 _KEPT = ("func.func", "func.return", "arith.constant", "cf.assert")

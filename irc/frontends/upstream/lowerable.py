@@ -28,6 +28,7 @@ _TO_NEAREST_EVEN = 0
 _PARTS_OF_OTHER_OPS = {
     *("affine.yield", "linalg.yield", "linalg.index", "tensor.yield", "memref.alloca_scope.return"),
     *("scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return", "scf.forall.in_parallel"),
+    "tm_tensor.yield",
 }
 
 
@@ -86,7 +87,7 @@ def _problem_with_native(op: Operation) -> str | None:
         return problem
     if isinstance(op, arith.ConstantOp):
         if not isinstance(op.value, IntegerAttr | FloatAttr | DenseIntOrFPElementsAttr):
-            return "its data is not in the file"
+            return "its data is not in the file; print the module without eliding large constants"
         if isinstance(op.result.type, VectorType | MemRefType):
             return f"a constant is a scalar or a tensor, and this is a {op.result.type}"
     rounding = op.get_attr_or_prop("roundingmode")

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.ir import Block, Operation, SSAValue
 
-from irc.dialects.affine import AllocOp, ToTensorOp
+from irc.dialects.affine import ToTensorOp
 from irc.dialects.building import Builder
-from irc.dialects.elements import element_of, scalar_constant, shape_of
+from irc.dialects.elements import scalar_constant, shape_of
 from irc.dialects.names import fresh_name
 from irc.dialects.scalars import COMBINERS, scalar_op
 from irc.dialects.sizes import Size, build_shape, canonical
@@ -19,11 +19,10 @@ from irc.dialects.upstream.linalg import Structure, structure_of
 from irc.frontends.upstream import loops, views
 from irc.frontends.upstream.computes import element_at, fits_a_compute, read, slice_of, tabulate
 from irc.frontends.upstream.indices import value_of
-from irc.frontends.upstream.memref import copy
 from irc.frontends.upstream.names import stage_for_structured
 from irc.frontends.upstream.requirements import common_size
 from irc.frontends.upstream.rules import property_of, require_types, yielded_by
-from irc.frontends.upstream.tensor import as_buffer
+from irc.frontends.upstream.tensor import as_buffer, as_new_buffer
 from irc.index import Index
 
 Point = dict[str, Index]
@@ -236,11 +235,7 @@ def _through_buffers(
         as_buffer(value, builder) if isinstance(value.type, TensorType) else value
         for value in structure.inputs
     ]
-    outputs = []
-    for value in structure.outputs:
-        shape = build_shape(builder, views.sizes_of(value))
-        outputs.append(builder.value(AllocOp(element_of(value.type), shape)))
-        copy(builder, as_buffer(value, builder), outputs[-1])
+    outputs = [as_new_buffer(value, builder) for value in structure.outputs]
     _as_loops(op, structure, sizes, builder, inputs + outputs)
     return [builder.value(ToTensorOp(buffer)) for buffer in outputs]
 

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from irc.analysis.sizes import describe
-from irc.dialects.affine import DimOp, FromTensorOp, LoadOp
+from irc.dialects.affine import AllocOp, DimOp, FromTensorOp, LoadOp
 from irc.dialects.building import Builder
 from irc.dialects.elements import (
     INDEX,
@@ -73,6 +73,13 @@ def as_buffer(tensor: SSAValue, builder: Builder) -> SSAValue:
             return following.result
         following = following.next_op
     return place.value(FromTensorOp(tensor))
+
+
+def as_new_buffer(tensor: SSAValue, builder: Builder) -> SSAValue:
+    """A copy of `tensor` for loops to change."""
+    buffer = builder.value(AllocOp(element_of(tensor.type), build_shape(builder, sizes_of(tensor))))
+    memref.copy(builder, as_buffer(tensor, builder), buffer)
+    return buffer
 
 
 def _extract(op: Operation, builder: Builder) -> list[SSAValue]:

@@ -188,6 +188,7 @@ def _integer_power(f: Function, base: Value, exponent: Value) -> Value:
 _RULES: dict[str, Callable[..., Value]] = {
     "negf": lambda f, a: f.let(a.type, f"fneg {a}"),
     "rsqrt": lambda f, a: f.binary("fdiv", literal(a.type, 1.0), f.intrinsic("sqrt", a)),
+    "remf": partial(_library, "fmod"),
     "powf": partial(_library, "pow"),
     "fpowi": _integer_power,
     "maximumf": partial(_extreme, "maximum"),

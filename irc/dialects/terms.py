@@ -61,6 +61,12 @@ class Term:
     def __truediv__(self, other: Term | float) -> Term:
         return self.apply("arith.divf", other)
 
+    def __and__(self, other: Term | int) -> Term:
+        return self.apply("arith.andi", other)
+
+    def __or__(self, other: Term | int) -> Term:
+        return self.apply("arith.ori", other)
+
     def __lshift__(self, bits: int) -> Term:
         return self.apply("arith.shli", bits)
 
