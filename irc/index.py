@@ -45,13 +45,21 @@ class Mod(Division):
     __slots__ = ()
 
 
+_DIVISIONS = frozenset([FloorDiv, Mod])
+
+
 class Index:
-    """An immutable index expression. Each key of `terms` is a variable or a `Division`."""
+    """An immutable index expression. Each key of `terms` is a variable or a `Division`.
+
+    It keeps the mapping that it is given, which must not change afterwards.
+    """
 
     __slots__ = ("_hash", "constant", "terms")
 
     def __init__(self, terms: Mapping[Any, int] = {}, constant: int = 0) -> None:
-        self.terms: Mapping[Any, int] = {atom: weight for atom, weight in terms.items() if weight}
+        if 0 in terms.values():
+            terms = {atom: weight for atom, weight in terms.items() if weight}
+        self.terms: Mapping[Any, int] = terms
         self.constant = constant
         self._hash: int | None = None
 
@@ -76,7 +84,7 @@ class Index:
     def __add__(self, other: Index | int) -> Index:
         if isinstance(other, int):
             return Index(self.terms, self.constant + other)
-        return Index.sum((self, other))
+        return self._plus(other, 1)
 
     __radd__ = __add__
 
@@ -84,12 +92,16 @@ class Index:
         return self * -1
 
     def __sub__(self, other: Index | int) -> Index:
-        return self + -other
+        if isinstance(other, int):
+            return Index(self.terms, self.constant - other)
+        return self._plus(other, -1)
 
     def __rsub__(self, other: int) -> Index:
         return -self + other
 
     def __mul__(self, factor: int) -> Index:
+        if factor == 1:
+            return self
         return Index({a: w * factor for a, w in self.terms.items()}, self.constant * factor)
 
     __rmul__ = __mul__
@@ -124,6 +136,12 @@ class Index:
     def ceildiv(self, divisor: int) -> Index:
         return (self + (divisor - 1)) // divisor
 
+    def _plus(self, other: Index, factor: int) -> Index:
+        terms = dict(self.terms)
+        for atom, weight in other.terms.items():
+            terms[atom] = terms.get(atom, 0) + weight * factor
+        return Index(terms, self.constant + other.constant * factor)
+
     def _divmod(self, divisor: int) -> tuple[Index, Index]:
         """`whole` and `rest` such that `self == whole * divisor + rest`."""
         if divisor <= 0:
@@ -140,7 +158,7 @@ class Index:
 
     @property
     def is_linear(self) -> bool:
-        return not any(isinstance(atom, Division) for atom in self.terms)
+        return _DIVISIONS.isdisjoint(map(type, self.terms))
 
     @property
     def variable(self) -> Any | None:
@@ -152,6 +170,8 @@ class Index:
     @property
     def variables(self) -> list[Any]:
         """Every variable, once, in order of appearance."""
+        if self.is_linear:
+            return list(self.terms)
         found: list[Any] = []
         for atom in self.terms:
             found += atom.dividend.variables if isinstance(atom, Division) else [atom]
@@ -193,9 +213,9 @@ class Index:
     # Rewriting
 
     def substitute(self, replacements: Mapping[Any, Index | int | Variable]) -> Index:
-        def replace(atom: Any) -> Index:
+        def replace(atom: Any) -> Index | int | Variable:
             if not isinstance(atom, Division):
-                return Index.of(replacements.get(atom, atom))
+                return replacements.get(atom, atom)
             dividend = atom.dividend.substitute(replacements)
             return dividend % atom.divisor if isinstance(atom, Mod) else dividend // atom.divisor
 
@@ -204,9 +224,9 @@ class Index:
     def simplify(self, ranges: Ranges) -> Index:
         """An equal expression with as few divisions as the variables' ranges allow."""
 
-        def simplified(atom: Any) -> Index:
+        def simplified(atom: Any) -> Index | Variable:
             if not isinstance(atom, Division):
-                return Index.of(atom)
+                return atom  # type: ignore[no-any-return]
             quotient, remainder = _divide(atom.dividend.simplify(ranges), atom.divisor, ranges)
             return remainder if isinstance(atom, Mod) else quotient
 
@@ -217,8 +237,20 @@ class Index:
         merged = result._map_atoms(_without_mod)._map_atoms(simplified)
         return merged if merged.divisions < result.divisions else result
 
-    def _map_atoms(self, function: Callable[[Any], Index]) -> Index:
-        return Index.sum((function(a) * w for a, w in self.terms.items()), self.constant)
+    def _map_atoms(self, function: Callable[[Any], Index | int | Variable]) -> Index:
+        terms: dict[Any, int] = {}
+        constant = self.constant
+        for atom, weight in self.terms.items():
+            new = function(atom)
+            if isinstance(new, Index):
+                constant += new.constant * weight
+                for part, factor in new.terms.items():
+                    terms[part] = terms.get(part, 0) + factor * weight
+            elif isinstance(new, int):
+                constant += new * weight
+            else:
+                terms[new] = terms.get(new, 0) + weight
+        return Index(terms, constant)
 
     @property
     def divisions(self) -> int:

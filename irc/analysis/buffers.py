@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.ir import Operation, SSAValue
 
 from irc.dialects.affine import FromTensorOp, LoadLike, ToTensorOp, ViewOp, WriteLike
+from irc.dialects.building import ops_in
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_weight_parameter, kernel_calls
 from irc.dialects.tensor import ReshapeOp
@@ -34,7 +35,7 @@ def root_of(value: SSAValue) -> SSAValue:
 
 def accesses_in(op: Operation, root: SSAValue | None = None) -> list[AccessOp]:
     """The loads and stores in `op` in program order, or only those that touch `root`."""
-    found = (access for access in op.walk() if isinstance(access, LoadLike | WriteLike))
+    found = (access for access in ops_in(op) if isinstance(access, LoadLike | WriteLike))
     return [access for access in found if root is None or root_of(access.source) is root]
 
 

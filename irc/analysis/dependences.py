@@ -20,7 +20,7 @@ from irc.analysis.loops import ancestors, captured_by, is_defined_in, loops_arou
 from irc.analysis.polyhedra import Formula, Instance, all_of, before, equal, is_function, solve
 from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AccumulateOp, AllocOp, ForOp
-from irc.dialects.building import error_at, position_of
+from irc.dialects.building import error_at, ops_in, position_of
 from irc.dialects.elements import INDEX, shape_of
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_kernel
@@ -63,7 +63,7 @@ class Dependence:
 
 def require_known_effects(scope: Operation) -> None:
     """Refuses code that may touch a buffer other than through irc's accesses to its root."""
-    for op in scope.walk():
+    for op in ops_in(scope):
         known = op.name.startswith("irc_") or op.name in SCALAR_OPS or isinstance(op, AssertOp)
         if not known and not is_side_effect_free(op):
             raise error_at(op, "cannot tell which memory this op touches")

@@ -12,6 +12,7 @@ from irc.analysis.bounds import is_static
 from irc.analysis.buffers import is_buffer, root_of, written_roots
 from irc.analysis.loops import captured_by
 from irc.dialects.affine import AllocOp, DimOp, FromTensorOp, ViewOp
+from irc.dialects.building import ops_in
 from irc.dialects.elements import is_dynamic
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import kernel_of
@@ -53,7 +54,7 @@ class Effects:
 
 def may_fail(scope: Operation) -> bool:
     """Whether `scope` may hold a check that is made when it runs."""
-    return any(map(_may_fail, scope.walk()))
+    return any(map(_may_fail, ops_in(scope)))
 
 
 def _may_fail(op: Operation) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from irc.dialects.affine import DimOp, ForOp, StageOp
+from irc.dialects.building import ops_in
 from irc.dialects.sizes import Dimension
 from irc.dialects.tensor import AxesOp
 from irc.index import Index, Interval
@@ -15,15 +16,17 @@ from irc.index import Index, Interval
 
 def ancestors(op: Operation) -> Iterator[Operation]:
     """The ops around `op`, innermost first."""
-    parent = op.parent_op()
-    while parent is not None:
-        yield parent
-        parent = parent.parent_op()
+    while (block := op.parent) and (region := block.parent) and (parent := region.parent):
+        yield (op := parent)
 
 
 def is_inside(op: Operation, scope: Operation) -> bool:
     """Whether `op` is `scope` or is nested in it."""
-    return op is scope or any(parent is scope for parent in ancestors(op))
+    while op is not scope:
+        if not ((block := op.parent) and (region := block.parent) and (parent := region.parent)):
+            return False
+        op = parent
+    return True
 
 
 def owner_of(value: SSAValue) -> Operation:
@@ -39,8 +42,8 @@ def is_defined_in(value: object, scope: Operation) -> bool:
 
 def captured_by(op: Operation) -> list[SSAValue]:
     """The values that `op` and the ops in it take from outside, in order of first use."""
-    inside = set(op.walk())
-    used = (value for nested in op.walk() for value in nested.operands)
+    inside = set(ops_in(op))
+    used = (value for nested in ops_in(op) for value in nested.operands)
     return [value for value in dict.fromkeys(used) if owner_of(value) not in inside]
 
 
@@ -81,7 +84,7 @@ def stage_of(op: Operation) -> StageOp | None:
 
 def loops_of(stage: StageOp) -> list[ForOp]:
     """A stage's own loops, without those of stages that are nested in it."""
-    return [op for op in stage.walk() if isinstance(op, ForOp) and stage_of(op) is stage]
+    return [op for op in ops_in(stage) if isinstance(op, ForOp) and stage_of(op) is stage]
 
 
 def interval_of(variable: Any) -> Interval:

@@ -13,28 +13,15 @@ from xdsl.ir import Operation
 
 from irc.analysis.loops import ancestors, is_defined_in
 from irc.analysis.sizes import Fact, facts_before, is_size, symbols_around
+from irc.analysis.systems import Connective as Connective
+from irc.analysis.systems import Formula as Formula
+from irc.analysis.systems import System, coordinates
+from irc.analysis.systems import all_of as all_of
+from irc.analysis.systems import any_of as any_of
 from irc.dialects.affine import ForOp, IfOp, TestOp
 from irc.dialects.indexed import IndexedOp, Lane
 from irc.dialects.tensor import AxesOp
 from irc.index import Division, Index, Mod, Variable
-
-
-@dataclass(frozen=True)
-class Connective:
-    word: str
-    parts: tuple[Formula, ...]
-
-
-Formula = Index | Connective
-"""A condition on integer variables. An `Index` holds where it is not negative."""
-
-
-def all_of(parts: Iterable[Formula]) -> Formula:
-    return Connective("and", (*parts,) or (Index.of(0),))
-
-
-def any_of(parts: Iterable[Formula]) -> Formula:
-    return Connective("or", (*parts,) or (Index.of(-1),))
 
 
 def equal(a: Sequence[Index], b: Sequence[Index]) -> Formula:
@@ -112,13 +99,9 @@ class Instance:
 
 def solve(*conditions: Formula) -> Mapping[Any, int] | None:
     """Values that meet all the conditions, the smallest if they are bounded, or None."""
-    names: dict[Any, str] = {}
-    text = _text(all_of(conditions), names)
-    solutions = isl.Set(f"{{ [{', '.join(names.values())}] : {text} }}")
-    if solutions.is_empty():
-        return None
-    point = (solutions.lexmin() if solutions.is_bounded() else solutions).sample_point()
-    return dict(zip(names, _coordinates(point, len(names)), strict=True))
+    system = System(all_of(conditions))
+    point = system.point()
+    return None if point is None else dict(zip(system.variables, point, strict=False))
 
 
 def solve_given(facts: Sequence[Fact], *conditions: Formula) -> Mapping[Any, int] | None:
@@ -192,19 +175,13 @@ def values_of(minimum_of: Sequence[Index], condition: Formula) -> list[int]:
     is_one = any_of(value - index for index in minimum_of)
     image = _image([value], all_of([condition, is_least, is_one, value - 1]))
     found: set[int] = set()
-    image.foreach_point(lambda point: found.update(_coordinates(point, 1)))
+    image.foreach_point(lambda point: found.update(coordinates(point)))
     may_be_empty = solve(condition, any_of(-index for index in minimum_of)) is not None
     return sorted(found | ({0} if may_be_empty else set()), reverse=True)
 
 
 def _image(indices: Sequence[Index], condition: Formula) -> Any:
-    names: dict[Any, str] = {}
-    outputs, text = ", ".join(_text(i, names, "") for i in indices), _text(condition, names)
-    return isl.Map(f"{{ [{', '.join(names.values())}] -> [{outputs}] : {text} }}").range()
-
-
-def _coordinates(point: Any, count: int) -> list[int]:
-    return [point.get_coordinate_val(isl.dim_type.set, n).to_python() for n in range(count)]
+    return System(condition, indices).image()
 
 
 def _text(formula: Formula, names: dict[Any, str], suffix: str = " >= 0") -> str:

@@ -14,7 +14,7 @@ from irc.analysis.buffers import root_of, written_roots
 from irc.analysis.calls import verify_call, verify_kernel
 from irc.analysis.loops import is_defined_in, loops_around
 from irc.dialects.affine import ForOp, LoopKind, ToTensorOp
-from irc.dialects.building import error_at
+from irc.dialects.building import error_at, ops_in
 from irc.dialects.elements import ELEMENT_TYPES, dtype_of, element_of, shape_of
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_kernel, kernel_of
@@ -25,7 +25,7 @@ def verify(module: Operation) -> None:
     """Checks types, ranks, dominance, limits, static bounds, and the kinds of loops."""
     _verify_structure(module, set())
     frozen: set[SSAValue] = set()
-    for op in module.walk():
+    for op in ops_in(module):
         if isinstance(op, AccessOp):
             _verify_access(op, frozen)
         elif isinstance(op, FuncOp) and is_kernel(op):

@@ -14,6 +14,7 @@ from xdsl.dialects.func import FuncOp
 from irc.analysis.work import flops_of
 from irc.api.modules import Source, expect, module_of
 from irc.backends.signature import Parameter, Signature, signature_of
+from irc.collector import collecting_rarely
 from irc.dialects.building import erase
 from irc.dialects.functions import entry_of, is_strict, set_numerics
 from irc.dialects.kernels import kernel_calls
@@ -87,7 +88,8 @@ def start_job(
 @contextmanager
 def phase(report: dict[str, Any], name: str) -> Iterator[None]:
     start = perf_counter()
-    yield
+    with collecting_rarely():
+        yield
     report["compile_seconds"][name] = perf_counter() - start
 
 

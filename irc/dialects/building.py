@@ -46,7 +46,7 @@ class Builder:
         return Builder(op.regions[region].block, self.location)
 
     def insert(self, op: OpT) -> OpT:
-        for nested in op.walk():
+        for nested in ops_in(op):
             if isinstance(nested.location, UnknownLoc):
                 nested.location = self.location
         if self._anchor is None:
@@ -66,6 +66,26 @@ class Builder:
         for op in list(ops):
             op.detach()
             self.insert(op)
+
+
+def ops_in(op: Operation) -> list[Operation]:
+    """What `op.walk()` gives, without its three generators for each level of nesting."""
+    found = [op]
+    _collect(op, found)
+    return found
+
+
+def _collect(op: Operation, found: list[Operation]) -> None:
+    for region in op.regions:
+        block = region.first_block
+        while block is not None:
+            inner = block.first_op
+            while inner is not None:
+                found.append(inner)
+                if inner.regions:
+                    _collect(inner, found)
+                inner = inner.next_op
+            block = block.next_block
 
 
 def erase(op: Operation) -> None:

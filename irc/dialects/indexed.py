@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import Attribute, Data, Region, SSAValue
@@ -28,12 +27,13 @@ class Lane(Enum):
     ROW = "row"
     LANE = "lane"
 
+    __hash__ = object.__hash__  # That of `Enum` runs Python code.
+
     def __str__(self) -> str:
         return self.value
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(NamedTuple):
     """Stands for an op's index operand in a stored expression."""
 
     position: int

@@ -14,6 +14,8 @@ from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
+from irc.dialects.building import ops_in
+
 KERNEL_KEY, WEIGHT_KEY = "irc.kernel", "irc.weight"
 _NAME_KEY, _STAGES_KEY = "irc.name", "irc.stages"
 
@@ -37,7 +39,7 @@ def kernel_of(op: Operation) -> FuncOp | None:
 
 def kernel_calls(scope: Operation) -> dict[CallOp, FuncOp]:
     """The calls of kernels in `scope`, in order, each with its kernel."""
-    calls = (op for op in scope.walk() if isinstance(op, CallOp))
+    calls = (op for op in ops_in(scope) if isinstance(op, CallOp))
     return {call: kernel for call in calls if (kernel := kernel_of(call))}
 
 

@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from irc.analysis.verify import verify
+from irc.collector import collecting_rarely
 from irc.errors import Diagnostic, Error, Position, note
 from irc.passes.pipeline import Pipeline
 from irc.remarks import Listener, listening
@@ -28,6 +29,7 @@ class InternalError(Exception):
     """A fault of irc's own. It is no `irc.Error`, since nothing that the user wrote is wrong."""
 
 
+@collecting_rarely()
 def run_passes(
     module: ModuleOp,
     passes: Iterable[ModulePass],

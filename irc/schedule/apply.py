@@ -18,9 +18,10 @@ from irc.dialects.affine import StageOp
 from irc.dialects.layout import LayoutOp
 from irc.dialects.tensor import ComputeOp
 from irc.errors import Error, note, suggestion
-from irc.schedule.lookup import find_stage, stages_in
+from irc.schedule.lookup import find_stage, stage_called, stages_in
 from irc.schedule.primitives import MARKS, ON_LOOPS, ON_TENSORS
 from irc.schedule.schedule import Step
+from irc.transforms.editing import NAMED_OPS
 from irc.transforms.fusion import is_kept, keep
 
 _UNSHAPING = ("inline", "compute_root", "compute_at")
@@ -54,7 +55,7 @@ def apply_to_tensors(function: Operation, steps: Iterable[Step]) -> Iterator[Ste
     for step in steps:
         with _blaming(step):
             on_tensors = _is_on_tensors(function, step)
-            is_loops = step.stage in dict(stages_in(function, StageOp))
+            is_loops = _names_loops(function, step)
         if on_tensors or (step.primitive in ON_TENSORS and not is_loops):
             applied = apply_step(function, step)
             if step.primitive != "compute_root":  # It is applied again once the stage is loops.
@@ -87,8 +88,13 @@ def _is_on_tensors(function: Operation, step: Step) -> bool:
     if step.primitive not in ON_TENSORS | ON_LOOPS:
         hint = suggestion(step.primitive, ON_TENSORS | ON_LOOPS)
         raise Error(f"unknown step '{step.primitive}'{hint}")
-    is_loops = step.primitive in ON_LOOPS and step.stage in dict(stages_in(function, StageOp))
+    is_loops = step.primitive in ON_LOOPS and _names_loops(function, step)
     return step.primitive in ON_TENSORS and not is_loops
+
+
+def _names_loops(function: Operation, step: Step) -> bool:
+    found: Any = stage_called(function, step.stage or "", *NAMED_OPS)
+    return isinstance(found, StageOp) if found else step.stage in dict(stages_in(function, StageOp))
 
 
 def _implied_stage(function: Operation, step: Step) -> str:

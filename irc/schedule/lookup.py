@@ -3,24 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from weakref import ref
 
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from irc.analysis.buffers import accesses_in, root_of
-from irc.analysis.loops import loops_of, stage_of
+from irc.analysis.loops import is_inside, loops_of, stage_of
 from irc.dialects.affine import ForOp, StageOp
 from irc.dialects.building import OpT, error_at
 from irc.errors import suggestion
+from irc.transforms.editing import NamedOp, named_ops
 
 
 def stages_in(function: Operation, *kinds: type[OpT]) -> list[tuple[str, OpT]]:
     """The ops of these kinds, each with the name of its stage."""
-    found = (op for op in function.walk() if isinstance(op, kinds))
-    return [(op.stage.data, op) for op in found]  # type: ignore[attr-defined]
+    found = (op for op in named_ops(function) if isinstance(op, kinds))
+    return [(op.stage.data, op) for op in found]
 
 
 def find_stage(function: Operation, name: str, *kinds: type[OpT]) -> OpT:
-    return _named(function, "stage", name, stages_in(function, *kinds))
+    found = stage_called(function, name, *kinds)
+    return found or _named(function, "stage", name, stages_in(function, *kinds))
+
+
+def stage_called(function: Operation, name: str, *kinds: type[OpT]) -> OpT | None:
+    """The op of these kinds, if one alone has that name. Each step asks, so the answer is kept."""
+    known: dict[str, list[ref[NamedOp]]] = vars(function).setdefault("_stages", {})
+    ops = [op() for op in known.get(name, [])]
+    if not ops or not all(op and op.stage.data == name and is_inside(op, function) for op in ops):
+        known.clear()
+        for named in named_ops(function):
+            known.setdefault(named.stage.data, []).append(ref(named))
+        ops = [op() for op in known.get(name, [])]
+    found = [op for op in ops if isinstance(op, kinds)]
+    return found[0] if len(found) == 1 else None
 
 
 def find_loop(stage: StageOp, name: str) -> ForOp:

@@ -17,7 +17,7 @@ from irc.dialects.layout import LayoutOp
 from irc.dialects.tensor import ComputeOp
 from irc.errors import Error
 from irc.limits import MAX_VECTOR_ELEMENTS
-from irc.schedule.lookup import find_buffer, find_loop, find_stage, stages_in
+from irc.schedule.lookup import find_buffer, find_loop, find_stage
 from irc.transforms import fission, fusion, layouts, loops, placement, storage
 from irc.transforms.editing import function_of, transaction
 from irc.transforms.forwarding import inline_stage
@@ -100,18 +100,19 @@ def _compute_at(stage: StageOp, host: str, loop: str) -> None:
     if host == name:
         raise error_at(stage, f"cannot compute '{name}' in a loop of its own")
     parts = (f"{name}.init", name, f"{name}.finish")
-    group = [s for n, s in stages_in(function, StageOp) if n in parts and s.parent is stage.parent]
+    beside = stage.parent.ops if stage.parent else ()
+    group = [op for op in beside if isinstance(op, StageOp) and op.stage.data in parts]
     own_host = next((at for at, part in enumerate(group) if part.is_ancestor(target)), None)
     moved = group[:own_host] or [stage]
     try:
         placement.compute_at(moved, target)
     except Error as refusal:
         # What stands between the two may be able to make way, as it does for a kernel.
-        beside = stage.parent and stage.parent.find_ancestor_op_in_block(target)
-        if not isinstance(beside, StageOp):
+        outer = stage.parent and stage.parent.find_ancestor_op_in_block(target)
+        if not isinstance(outer, StageOp):
             raise
         try:
-            with gathered([*moved, beside]):
+            with gathered([*moved, outer]):
                 placement.compute_at(moved, target)
         except Error:
             raise refusal from None

@@ -17,7 +17,7 @@ from irc.dialects.kernels import stage_in_copy
 from irc.errors import Error
 from irc.remarks import declined, remark
 from irc.schedule.apply import apply_step
-from irc.schedule.lookup import find_loop, find_stage, stages_in
+from irc.schedule.lookup import find_loop, find_stage, stage_called
 from irc.schedule.schedule import Step
 from irc.transforms.editing import NAMED_OPS, transaction
 
@@ -62,9 +62,9 @@ class Recorder:
 
     def attempt_all(self, steps: Sequence[Step]) -> bool:
         """Applies all of `steps` or none. Several must be steps on the loops of one stage."""
-        named = dict(stages_in(self.function, *NAMED_OPS))
-        position = position_of(named.get(steps[0].stage or "", self.function))
-        whole = transaction(named[steps[0].stage or ""]) if len(steps) > 1 else nullcontext()
+        near = stage_called(self.function, steps[0].stage or "", *NAMED_OPS) or self.function
+        position = position_of(near)
+        whole = transaction(near) if len(steps) > 1 else nullcontext()
         try:
             with whole:
                 for step in steps:

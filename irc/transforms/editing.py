@@ -21,7 +21,7 @@ from irc.dialects.affine import (
     StageOp,
     WriteLike,
 )
-from irc.dialects.building import Builder, erase
+from irc.dialects.building import Builder, erase, ops_in
 from irc.dialects.indexed import IndexedOp, Subscript
 from irc.dialects.layout import LayoutOp
 from irc.dialects.names import fresh_name
@@ -32,6 +32,7 @@ from irc.index import Index
 
 NAMED_OPS = (ComputeOp, LayoutOp, StageOp)
 """The ops that carry a stage's name."""
+NamedOp = ComputeOp | LayoutOp | StageOp
 
 
 def function_of(op: Operation) -> Operation:
@@ -40,10 +41,30 @@ def function_of(op: Operation) -> Operation:
     return next((outer for outer in chain if isinstance(outer, FuncOp)), chain[-1])
 
 
+def named_ops(scope: Operation) -> list[NamedOp]:
+    """The `NAMED_OPS` inside `scope`, in program order."""
+    found: list[NamedOp] = []
+    _collect_named(scope, found)
+    return found
+
+
+def _collect_named(scope: Operation, found: list[NamedOp]) -> None:
+    for region in scope.regions:
+        block = region.first_block
+        while block is not None:
+            op = block.first_op
+            while op is not None:
+                if "stage" in op.properties and isinstance(op, NAMED_OPS):
+                    found.append(op)
+                if op.regions and type(op) is not ComputeOp:
+                    _collect_named(op, found)
+                op = op.next_op
+            block = block.next_block
+
+
 def fresh_stage(name: str, near: Operation) -> str:
     """`name`, or a variant of it that no stage in the function has."""
-    named = (op for op in function_of(near).walk() if isinstance(op, NAMED_OPS))
-    return fresh_name(name, {op.stage.data for op in named})
+    return fresh_name(name, {op.stage.data for op in named_ops(function_of(near))})
 
 
 def fresh_loop(name: str, near: Operation) -> str:
@@ -52,7 +73,7 @@ def fresh_loop(name: str, near: Operation) -> str:
     loops = (
         loops_of(scope)
         if scope
-        else [op for op in function_of(near).walk() if isinstance(op, ForOp)]
+        else [op for op in ops_in(function_of(near)) if isinstance(op, ForOp)]
     )
     return fresh_name(name, {loop.label for loop in loops if loop is not near})
 
@@ -60,7 +81,7 @@ def fresh_loop(name: str, near: Operation) -> str:
 def rename_copy(copy: Operation, suffix: str = "") -> None:
     """Renames the loops and stages in `copy` whose names are now taken twice."""
     home = stage_of(copy)
-    for op in copy.walk():
+    for op in ops_in(copy):
         if isinstance(op, ForOp) and stage_of(op) is home:
             op.loop_name = StringAttr(fresh_loop(op.label + suffix, op))
         elif isinstance(op, StageOp):
@@ -169,7 +190,7 @@ def is_movable(op: Operation) -> bool:
 def is_dead(op: Operation) -> bool:
     """Whether `op` has no effect and no result that is used."""
     unused = all(result.first_use is None for result in op.results)
-    return unused and not op.has_trait(IsTerminator) and all(map(_is_silent, op.walk()))
+    return unused and not op.has_trait(IsTerminator) and all(map(_is_silent, ops_in(op)))
 
 
 def remove_dead_ops(scope: Operation) -> None:

@@ -14,7 +14,7 @@ from irc.analysis.dependences import require_known_effects
 from irc.analysis.effects import may_fail
 from irc.analysis.loops import captured_by, loops_of
 from irc.dialects.affine import AllocOp, StageOp, TestOp, ViewOp
-from irc.dialects.building import Builder, erase, position_of
+from irc.dialects.building import Builder, erase, ops_in, position_of
 from irc.dialects.elements import ELEMENT_TYPES, INDEX, is_dynamic, shape_of
 from irc.dialects.functions import is_strict, set_numerics
 from irc.dialects.kernels import (
@@ -61,7 +61,7 @@ def inline_kernels(function: FuncOp) -> None:
         values: dict[SSAValue, SSAValue] = dict(zip(kernel.args, call.operands, strict=True))
         for op in list(kernel.body.block.ops)[:-1]:
             copy = Builder.before(call).insert(op.clone(values))
-            for nested in copy.walk():
+            for nested in ops_in(copy):
                 if isinstance(nested, StageOp):
                     nested.stage = StringAttr(stage_in_copy(call, nested.stage.data))
                     nested.location = call.location
@@ -87,7 +87,7 @@ def _gathered(group: Group) -> Iterator[Group]:
 
 
 def _is_self_contained(stage: StageOp) -> bool:
-    results = (value for op in stage.walk() for value in op.results)
+    results = (value for op in ops_in(stage) for value in op.results)
     is_plain = all(_is_static_buffer(value) for value in results if is_buffer(value))
     return is_plain and all(map(_can_be_passed, captured_by(stage)))
 
@@ -169,7 +169,7 @@ class _Outliner:
                 view = ViewOp(memory[root], shape_of(value.type))
                 inside[value] = builder.value(view, value.name_hint)
         builder.move(stages)
-        for op in (op for stage in stages for op in stage.walk()):
+        for op in (op for stage in stages for op in ops_in(stage)):
             if any(value in inside for value in op.operands):
                 op.operands = [inside.get(value, value) for value in op.operands]
         builder.insert(ReturnOp())
@@ -178,7 +178,7 @@ class _Outliner:
 
 def _arguments_for(used: Sequence[SSAValue], stages: Group) -> list[SSAValue]:
     """The scalars, and one view of each buffer that others use too."""
-    members = {op for stage in stages for op in stage.walk()}
+    members = {op for stage in stages for op in ops_in(stage)}
 
     def stays_inside(buffer: SSAValue) -> bool:
         users = (use.operation for use in buffer.uses if use.operation not in members)
@@ -207,7 +207,7 @@ def _erase_if_unused(value: SSAValue) -> None:
 
 
 def _stage_names(scope: Operation) -> list[str]:
-    return [op.stage.data for op in scope.walk() if isinstance(op, StageOp)]
+    return [op.stage.data for op in ops_in(scope) if isinstance(op, StageOp)]
 
 
 def fingerprint(ops: Sequence[Operation]) -> Hashable:

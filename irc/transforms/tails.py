@@ -10,7 +10,7 @@ from irc.analysis.loop_kinds import vector_nest
 from irc.analysis.loops import is_defined_in, loops_around, most_trips, only_child, smallest
 from irc.analysis.polyhedra import Instance, values_of
 from irc.dialects.affine import ForOp, IfOp, LoopKind, TestOp
-from irc.dialects.building import Builder, position_of
+from irc.dialects.building import Builder, ops_in, position_of
 from irc.index import Index
 from irc.remarks import remark
 from irc.transforms.loops import split
@@ -22,7 +22,7 @@ _NARROW = 8
 
 
 def specialize_tails(scope: Operation) -> None:
-    while (loop := next(filter(_is_ragged, scope.walk()), None)) is not None:
+    while (loop := next(filter(_is_ragged, ops_in(scope)), None)) is not None:
         _specialize(loop)
 
 

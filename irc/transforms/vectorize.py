@@ -12,7 +12,7 @@ from irc.analysis.loop_kinds import check_kind, vector_nest
 from irc.analysis.loops import interval_of
 from irc.dialects import affine, vector
 from irc.dialects.affine import ForOp, LoopKind
-from irc.dialects.building import Builder, erase
+from irc.dialects.building import Builder, erase, ops_in
 from irc.dialects.elements import element_of, shape_of, vector_of
 from irc.dialects.functions import is_strict
 from irc.dialects.indexed import AccessOp, IndexedOp, Lane
@@ -27,7 +27,7 @@ _SWAPPED = {Lane.ROW: Lane.LANE, Lane.LANE: Lane.ROW}
 
 def lower_vector_loops(scope: Operation) -> None:
     """Rewrites the vector loops that have a constant length. Others stay, and run serially."""
-    for loop in [op for op in scope.walk() if isinstance(op, ForOp)]:
+    for loop in [op for op in ops_in(scope) if isinstance(op, ForOp)]:
         if loop.kind is LoopKind.VECTOR and loop.parent is not None:
             nest = vector_nest(loop)
             if nest[0] is loop and all(member.trip_count for member in nest):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from xdsl.dialects import builtin
@@ -76,6 +77,7 @@ def number(value: Array, element: Attribute, lanes: int | None = None) -> Value:
     return literal(type, int(value.view(f"int{8 * dtype_of(element).itemsize}")))
 
 
+@lru_cache(maxsize=1024)
 def identifier(name: str) -> str:
     """`name` with all that LLVM would not take in a bare identifier replaced."""
     return re.sub(r"[^\w.]|^(?=\d)", "_", name[:64], flags=re.ASCII)
@@ -89,6 +91,8 @@ class Function:
         self.block = "entry"
         self._allocas: list[str] = []
         self._lines: list[str] = []
+        self._addresses: dict[str, Value] = {}
+        """Those that the present block has computed."""
         self._counts: Counter[str] = Counter()
 
     def name(self, hint: str | None = None) -> str:
@@ -107,6 +111,7 @@ class Function:
 
     def start(self, block: str) -> None:
         self.block = block
+        self._addresses.clear()
         self._lines.append(f"{block}:")
 
     def alloca(self, size: int, alignment: int, hint: str | None = None) -> Value:
@@ -134,7 +139,10 @@ class Function:
         if count == 0:
             return pointer
         index = count if isinstance(count, Value) else literal(I64, count)
-        return self.let(POINTER, f"getelementptr {element}, {pointer}, {index}", "at")
+        instruction = f"getelementptr {element}, {pointer}, {index}"
+        if instruction not in self._addresses:
+            self._addresses[instruction] = self.let(POINTER, instruction, "at")
+        return self._addresses[instruction]
 
     def call(self, type: Type, callee: str, arguments: Sequence[Value]) -> Value:
         """Calls a function from outside the module."""

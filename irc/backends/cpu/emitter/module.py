@@ -23,7 +23,7 @@ from irc.backends.signature import signature_of
 from irc.dialects.affine import ForOp
 from irc.dialects.building import error_at
 from irc.dialects.elements import is_dynamic, shape_of
-from irc.dialects.kernels import kernel_calls
+from irc.dialects.kernels import is_kernel, kernel_calls
 from irc.dialects.sizes import Dimension
 from irc.index import Index
 from irc.targets.cpu import Cpu
@@ -142,7 +142,7 @@ class _Emitter:
             fill(Body(self, inner, values | own.derived(inner, values)))
 
         name, given = function.sym_name.data, given | own.passed(f, arena)
-        f.do(f"ret {self.output.call_new(f, name, given, define)}")
+        f.do(f"ret {self.output.call_new(f, name, given, define, inlined=not is_kernel(function))}")
 
 
 def _unpacked(f: Function, argument: SSAValue, descriptor: Value) -> dict[Any, Value]:

@@ -46,11 +46,17 @@ class Output:
         self._definitions.append(function.text(f"define {header} #0"))
 
     def call_new(
-        self, caller: Function, name: str, given: Values, fill: Callable[[Function, Values], None]
+        self,
+        caller: Function,
+        name: str,
+        given: Values,
+        fill: Callable[[Function, Values], None],
+        inlined: bool = False,
     ) -> Value:
         """Defines a function that takes `given` and that `fill` writes. Calls it for its status.
 
         No two pointers in `given` may lead to the same memory, unless it is only read.
+        LLVM optimises a function that is `inlined` twice.
         """
         f, arguments = self.new_function(), flatten(given)
         hints = [_hint(key) for key, value in given.items() for _ in flatten({key: value})]
@@ -62,7 +68,9 @@ class Output:
         f.do("ret i32 0")
         declared = (f"ptr noalias {p.text}" if p.type == POINTER else str(p) for p in parameters)
         symbol = self.new_symbol(name)
-        self.define(f, f"internal i32 {symbol}({', '.join(declared)})")
+        self.define(
+            f, f"internal i32 {symbol}({', '.join(declared)}){'' if inlined else ' noinline'}"
+        )
         return caller.let(I32, f"call i32 {symbol}({', '.join(map(str, arguments))})", "status")
 
 

@@ -15,6 +15,7 @@ from irc.analysis.loops import loops_around
 from irc.backends.arena import Arena, Request, pack
 from irc.backends.cpu.program import ALIGNMENT
 from irc.dialects.affine import AllocOp, ForOp, LoopKind
+from irc.dialects.building import ops_in
 from irc.dialects.elements import Array, array_of, bytes_of, is_dynamic
 
 _LARGEST_STACK_BUFFER = 4 * 1024
@@ -35,7 +36,7 @@ class Storage:
         for slot, value in enumerate(results, len(arguments)):
             if is_buffer(value):
                 self.slots[root_of(value)] = slot
-        ops = list(function.walk())
+        ops = list(ops_in(function))
         values = [*arguments, *(result for op in ops for result in op.results)]
         self.is_dynamic = any(is_dynamic(value.type) for value in values)
         self.constants: list[Array] = []

@@ -19,6 +19,7 @@ from irc.backends.cpu.emitter.output import Pointers, Values, flatten, rebuild
 from irc.backends.cpu.emitter.probes import COUNTERS
 from irc.backends.cpu.program import ALIGNMENT, PARALLEL_SYMBOL
 from irc.dialects.affine import ForOp, LoopKind
+from irc.dialects.building import ops_in
 from irc.dialects.elements import is_dynamic
 
 _FIELD_BYTES = 8
@@ -76,7 +77,7 @@ def _emit_task(
     ]
     given = rebuild(shared, loaded)
     scratch = f.offset(given.pop("scratch"), f.binary("mul", worker, worker_bytes))
-    own = Pointers(arena, (r for op in nest[0].walk() for r in op.results if r in arena.places))
+    own = Pointers(arena, (r for op in ops_in(nest[0]) for r in op.results if r in arena.places))
     given |= own.passed(f, scratch) | {"task": Value(I64, "%task")}
     if module.probes:
         given[COUNTERS] = module.probes.of_worker(f, given[COUNTERS], worker)
@@ -110,7 +111,7 @@ def _emit_task(
 
 def _sizes_used_in(loop: ForOp) -> list[Any]:
     """The variables from outside `loop` in the sizes of the buffers that it works on."""
-    values = dict.fromkeys(value for op in loop.walk() for value in (*op.operands, *op.results))
+    values = dict.fromkeys(value for op in ops_in(loop) for value in (*op.operands, *op.results))
     sizes = (size for value in values if is_dynamic(value.type) for size in sizes_of(value))
     return [v for size in sizes for v in size.variables if not is_defined_in(v, loop)]
 
