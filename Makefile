@@ -28,8 +28,12 @@ fuzz: $(VENV)/.installed-dev
 	$(BIN)/python test/fuzz.py $(ARGS)
 
 # For example: make bench ARGS="conv --only 1x1"
-bench: $(VENV)/.installed-bench
+bench: $(VENV)/.installed-bench $(VENV)/.ncnn
 	$(BIN)/python -m bench $(ARGS)
+
+# The benchmark needs none of their dependencies, among which is PyTorch. It also runs without them.
+$(VENV)/.ncnn: $(VENV)/.installed-bench
+	-$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps ncnn pnnx && touch $@
 
 # The stem is an extra of pyproject.toml, or `core` for none.
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/python

@@ -1,4 +1,4 @@
-"""Times irc beside ONNX Runtime, OpenVINO and NumPy. Run it on an otherwise idle machine."""
+"""Times irc beside ONNX Runtime, OpenVINO, ncnn and NumPy. Run it on an idle machine."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from bench.measure import Result, cold_compile_seconds, race
+from bench.measure import Result, race
+from bench.peers import has_ncnn
 from bench.report import compile_table, plot, race_table
+from bench.startup import Startup, startup_of
 from bench.suites import COLD_COMPILES, RACES
 from irc.backends.cpu.runtime import Machine, available_threads
 from irc.errors import Error, suggestion
@@ -21,7 +23,7 @@ from irc.files import write_file
 from irc.tools.command import integer_in, run_command
 
 _SUITES = {**RACES, "compile": COLD_COMPILES}
-_NEEDED = ("matplotlib", "onnx", "onnxruntime", "openvino", "threadpoolctl")
+_NEEDED = ("huggingface_hub", "matplotlib", "onnx", "onnxruntime", "openvino", "threadpoolctl")
 
 
 def _parser() -> ArgumentParser:
@@ -67,19 +69,21 @@ def _bench(flags: Namespace) -> None:
     # A bar that redrew itself would do so from a thread, in the middle of a turn.
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     status = Console(stderr=True, markup=False, highlight=False)
+    if not has_ncnn():
+        status.print("ncnn or pnnx is not installed, so ncnn is left out")
     with Progress(*columns, console=status, auto_refresh=False, transient=True) as progress:
         task = progress.add_task("", total=len(chosen))
         for done, (suite, name) in enumerate(chosen):
             progress.update(task, description=name, completed=done, refresh=True)
             if not status.is_terminal:
                 status.print(f"[{done + 1}/{len(chosen)}] {suite}: {name}")
-            workload = _SUITES[suite][name]()
             try:
+                workload = _SUITES[suite][name]()
                 if suite in RACES:
                     result = race(name, workload, threads, flags.rounds)
                     races[suite].append(result)
                 else:
-                    compiles[name] = cold_compile_seconds(workload, threads, flags.rounds)
+                    compiles[name] = startup_of(workload, threads, flags.rounds)
             except Error as error:
                 failures += [Error(f"{name} failed, and is left out of the results"), error]
     _show(races, compiles, f"{Machine.host().cpu}, {threads} threads, f32", flags.plot)
@@ -87,7 +91,9 @@ def _bench(flags: Namespace) -> None:
         raise Error.of_all(failures)
 
 
-def _show(races: dict[str, list[Result]], compiles: dict[str, float], title: str, to: Path) -> None:
+def _show(
+    races: dict[str, list[Result]], compiles: dict[str, Startup], title: str, to: Path
+) -> None:
     console = Console(highlight=False)
     console.print(f"{title}; ratio = the fastest peer's time / irc's time")
     for suite, results in races.items():

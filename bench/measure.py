@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import subprocess
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from time import perf_counter, sleep
+from time import sleep
 
 import numpy as np
 
 import irc
+from bench.networks import Network
 from bench.operators import Workload
-from bench.peers import Call, peers_for
+from bench.peers import ONNX_RUNTIME, Call, peers_for
 from irc.api.comparison import compare
+from irc.dialects.elements import Array
 from irc.tools.timing import seconds_per_call
 
 OURS = "irc"
@@ -24,10 +22,8 @@ OURS = "irc"
 _TURN_SECONDS = 0.15
 _PAUSE_SECONDS = 0.2
 """Thread pools spin for a while after their last task, on the cores that the next turn needs."""
-
-_COMPILE = (
-    "import irc, pathlib, sys; irc.compile(pathlib.Path(sys.argv[1]), threads=int(sys.argv[2]))"
-)
+_NETWORK_TOLERANCE = 1e-4
+"""Of the largest result."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +32,8 @@ class Result:
     seconds: Mapping[str, float]
     """The time of one call, for each contender."""
     flops: int | None
+    difference: float | None = None
+    """For a network, how far irc's farthest result lies from ONNX Runtime's."""
 
     @property
     def best_peer(self) -> str:
@@ -47,37 +45,44 @@ class Result:
         return self.seconds[self.best_peer] / self.seconds[OURS]
 
 
-def race(name: str, workload: Workload, threads: int, rounds: int) -> Result:
+def race(name: str, workload: Workload | Network, threads: int, rounds: int) -> Result:
     """Other work on the machine only ever adds time, so each contender keeps its best turn."""
-    kernel = irc.compile(workload.mlir, threads=threads)
+    from onnx import load_from_string
+
+    source = load_from_string(workload.model) if isinstance(workload, Network) else workload.mlir
+    kernel = irc.compile(source, threads=threads)
     calls: dict[str, Call] = {OURS: partial(kernel, *workload.inputs)}
     calls |= peers_for(workload, threads)
+    differences = {}
     for contender, call in calls.items():
-        check(contender, call(), workload)
+        if isinstance(workload, Network):
+            differences[contender] = difference_of(contender, call(), calls[ONNX_RUNTIME]())
+        else:
+            check(contender, call(), workload)
     turns: dict[str, list[float]] = {contender: [] for contender in calls}
     for _ in range(rounds):
         for contender, call in calls.items():
             sleep(_PAUSE_SECONDS)
             turns[contender].append(seconds_per_call(call, _TURN_SECONDS))
     seconds = {contender: min(times) for contender, times in turns.items()}
-    return Result(name, seconds, kernel.report["flops"])
+    return Result(name, seconds, kernel.report["flops"], differences.get(OURS))
 
 
 def check(contender: str, result: object, workload: Workload) -> None:
-    array = np.asarray(result)
-    if array.shape != workload.expected.shape or array.dtype != np.float32:
-        raise irc.Error(f"{contender} gave {array.dtype} with shape {array.shape}")
+    array = _as_array(contender, result, workload.expected)
     compare(f"{contender}'s result", array, workload.expected)
 
 
-def cold_compile_seconds(workload: Workload, threads: int, rounds: int) -> float:
-    """The life of a new Python that imports irc and compiles one kernel."""
-    with TemporaryDirectory() as folder:
-        source = Path(folder, "kernel.mlir")
-        source.write_text(workload.mlir, encoding="utf-8")
-        times = []
-        for _ in range(rounds):
-            start = perf_counter()
-            subprocess.run([sys.executable, "-c", _COMPILE, source, str(threads)], check=True)
-            times.append(perf_counter() - start)
-    return min(times)
+def difference_of(contender: str, result: object, expected: Array) -> float:
+    """The largest absolute difference from ONNX Runtime's result, which must be small."""
+    difference = float(np.abs(_as_array(contender, result, expected) - expected).max())
+    if not difference <= _NETWORK_TOLERANCE * np.abs(expected).max():
+        raise irc.Error(f"{contender}'s result differs from {ONNX_RUNTIME}'s by {difference:.2g}")
+    return difference
+
+
+def _as_array(contender: str, result: object, expected: Array) -> Array:
+    array = np.asarray(result)
+    if array.shape != expected.shape or array.dtype != np.float32:
+        raise irc.Error(f"{contender} gave {array.dtype} with shape {array.shape}")
+    return array

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bench.linalg import MINUS_INFINITY, ZERO, Function
+from bench.linalg import MINUS_INFINITY, ZERO, Function, Tensor
 from irc.dialects.elements import Array
 
 _EPSILON = 1e-5
@@ -201,6 +201,51 @@ def batch_norm(channels: int, side: int) -> Workload:
     expected = s + g * (image - m) * (v + _EPSILON) ** -0.5
     node = Node("BatchNormalization", constants, {"epsilon": _EPSILON})
     return Workload([image], function.returning(result), [node], expected)
+
+
+def softmax(rows: int, columns: int) -> Workload:
+    (x,) = _draw((rows, columns))
+    function = Function(x)
+    result = function.named("softmax dimension(1)", function.arguments, function.empty(x.shape))
+    powers = np.exp(x, dtype=np.float64)
+    expected = powers / powers.sum(axis=1, keepdims=True)
+    return Workload([x], function.returning(result), [Node("Softmax")], expected)
+
+
+def layer_norm(rows: int, columns: int) -> Workload:
+    x, gain, shift = _draw((rows, columns), (columns,), (columns,))
+    function = Function(x)
+
+    def of_rows(spec: str, inputs: Sequence[Tensor], *body: str) -> Tensor:
+        return function.generic(f"{spec}->i", inputs, function.filled([rows]), *body, loops="ij")
+
+    def mean(sums: Tensor, *body: str) -> Tensor:
+        start = f"%count = arith.constant {columns}.0", "%mean = arith.divf %x0, %count"
+        return function.generic("i->i", [sums], function.empty([rows]), *start, *body)
+
+    (source,) = function.arguments
+    centres = mean(of_rows("ij", [source], "%y = arith.addf %out, %x0"), "%y = arith.negf %mean")
+    centred = "%centred = arith.addf %x0, %x1"
+    square = "%square = arith.mulf %centred, %centred", "%y = arith.addf %out, %square"
+    scales = mean(
+        of_rows("ij,i", [source, centres], centred, *square),
+        f"%epsilon = arith.constant {_EPSILON:.1e}",
+        "%variance = arith.addf %mean, %epsilon",
+        "%y = math.rsqrt %variance",
+    )
+    result = function.generic(
+        "ij,i,i,j,j->ij",
+        [source, centres, scales, function.constant(gain), function.constant(shift)],
+        function.empty(x.shape),
+        centred,
+        "%normal = arith.mulf %centred, %x2",
+        "%scaled = arith.mulf %normal, %x3",
+        "%y = arith.addf %scaled, %x4",
+    )
+    wide = x.astype(np.float64)
+    normal = (wide - wide.mean(1, keepdims=True)) / (wide.var(1, keepdims=True) + _EPSILON) ** 0.5
+    node = Node("LayerNormalization", [gain, shift], {"epsilon": _EPSILON})
+    return Workload([x], function.returning(result), [node], normal * gain + shift)
 
 
 def add(left: Sequence[int], right: Sequence[int]) -> Workload:

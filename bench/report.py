@@ -10,35 +10,41 @@ from rich import box
 from rich.table import Table
 
 from bench.measure import OURS, Result
+from bench.startup import Startup
 from irc.tools.timing import format_seconds
 
 _PEER_STYLES = {
     "ONNX Runtime": ("#0072B2", "o"),
     "OpenVINO": ("#E69F00", "s"),
+    "ncnn": ("#CC79A7", "D"),
     "NumPy": ("#009E73", "^"),
 }
 
 
 def race_table(suite: str, results: Sequence[Result]) -> Table:
     peers = [peer for peer in _PEER_STYLES if any(peer in result.seconds for result in results)]
-    table = _table(suite, OURS, "GFLOP/s", *peers, "ratio")
+    extra = ["difference"] * any(result.difference is not None for result in results)
+    table = _table(suite, OURS, "GFLOP/s", *peers, *extra, "ratio")
     for result in results:
         ours = result.seconds[OURS]
         rate = f"{result.flops / ours / 1e9:.1f}" if result.flops else ""
         times = {peer: format_seconds(seconds) for peer, seconds in result.seconds.items()}
         times[result.best_peer] = f"[bold]{times[result.best_peer]}"
-        others = (times.get(peer, "") for peer in peers)
+        others = [times.get(peer, "") for peer in peers] + [
+            f"{result.difference:.0e}" for _ in extra
+        ]
         table.add_row(result.name, times[OURS], rate, *others, _ratio(result.ratio))
     if len(results) > 1:
         table.add_section()
-        table.add_row("geometric mean", *[""] * (len(peers) + 2), _ratio(_mean(results)))
+        table.add_row("geometric mean", *[""] * (len(table.columns) - 2), _ratio(_mean(results)))
     return table
 
 
-def compile_table(seconds: Mapping[str, float]) -> Table:
-    table = _table("cold compile", "with imports")
-    for name, time in seconds.items():
-        table.add_row(name, format_seconds(time))
+def compile_table(startups: Mapping[str, Startup]) -> Table:
+    table = _table("a new process", "cold compile", "peak memory", "from the cache")
+    for name, startup in startups.items():
+        cold, cached = map(format_seconds, (startup.cold_seconds, startup.cached_seconds))
+        table.add_row(name, cold, f"{startup.cold_bytes / 1e6:.0f} MB", cached)
     return table
 
 
@@ -77,7 +83,7 @@ def plot(suites: Mapping[str, Sequence[Result]], title: str) -> bytes:
     last.xaxis.set_minor_locator(NullLocator())
     last.set_xlabel("a peer's time / irc's time (over 1, irc is faster); bars end at the best peer")
     figure.suptitle(title)
-    figure.legend(marks.values(), marks, loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(marks.values(), marks, loc="outside lower center", ncols=4, frameon=False)
     image = BytesIO()
     figure.savefig(image, format="png", dpi=130)
     return image.getvalue()

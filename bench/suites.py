@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from bench.networks import Network, conv_chain, minilm, mobilenet_v2, resnet, vgg
 from bench.operators import (
     Window,
     Workload,
@@ -12,13 +13,15 @@ from bench.operators import (
     conv,
     dense,
     depthwise,
+    layer_norm,
     matmul,
     pool,
     row_sums,
+    softmax,
     transpose,
 )
 
-Suite = dict[str, Callable[[], Workload]]
+Suite = dict[str, Callable[[], Workload | Network]]
 
 MATMUL: Suite = {
     "matmul-64": lambda: matmul(64, 64, 64),
@@ -48,6 +51,8 @@ MEMORY: Suite = {
     "max-pool-128x64": lambda: pool("max", 128, 64, Window()),
     "avg-pool-128x64": lambda: pool("average", 128, 64, Window()),
     "batch-norm-128x28": lambda: batch_norm(128, 28),
+    "softmax-1024x1000": lambda: softmax(1024, 1000),
+    "layer-norm-512x768": lambda: layer_norm(512, 768),
 }
 
 OTHER: Suite = {
@@ -72,12 +77,28 @@ OTHER: Suite = {
     "transpose-1000x1500": lambda: transpose(1000, 1500),
 }
 
+NETWORKS: Suite = {
+    "resnet-18": lambda: resnet((2, 2, 2, 2)),
+    "resnet-50": lambda: resnet((3, 4, 6, 3), bottlenecks=True),
+    "mobilenet-v2": mobilenet_v2,
+    "vgg-11-features": lambda: vgg((1, 1, 2, 2, 2)),
+    "conv-chain-16x512": lambda: conv_chain(16, 512, depth=4),
+    "minilm-100-tokens": lambda: minilm(100),
+}
+
 CALL: Suite = {"call-overhead": lambda: add([1], [1])}
 
-RACES = {"matmul": MATMUL, "conv": CONV, "memory": MEMORY, "other": OTHER, "call": CALL}
+RACES = {
+    "matmul": MATMUL,
+    "conv": CONV,
+    "memory": MEMORY,
+    "other": OTHER,
+    "networks": NETWORKS,
+    "call": CALL,
+}
 """The suites in which irc runs beside its peers."""
 
 COLD_COMPILES: Suite = {
-    name: (MATMUL | CONV | MEMORY)[name]
-    for name in ("matmul-1000x997x513", "conv-256x14", "conv-odd", "depthwise-128x64")
+    name: (MATMUL | CONV | MEMORY | NETWORKS)[name]
+    for name in ("matmul-1000x997x513", "conv-256x14", "conv-odd", "depthwise-128x64", "resnet-18")
 }

@@ -126,7 +126,8 @@ def run_command(parser: ArgumentParser, command: Callable[[Namespace], None]) ->
     """Runs `command` on the process's flags, and gives the exit status."""
     try:
         flags = parser.parse_args()
-        flags.source = source_of(flags)
+        if "input" in flags:
+            flags.source = source_of(flags)
         command(flags)
         sys.stdout.flush()
     except Error as error:
