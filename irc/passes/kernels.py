@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
 
+from irc.dialects.affine import StageOp
 from irc.dialects.kernels import is_kernel, kernel_calls
 from irc.errors import Error
 from irc.passes.pipeline import FunctionPass
 from irc.remarks import declined
 from irc.schedule.kernels import kernels_of
+from irc.schedule.primitives import parts_of
 from irc.transforms.outline import has_twins, outline_kernels
 
 
@@ -26,10 +28,25 @@ class OutlineKernelsPass(FunctionPass):
     def rewrite(self, function: FuncOp) -> None:
         if is_kernel(function) or len(function.body.blocks) > 1 or kernel_calls(function):
             return
-        groups = kernels_of(function)
+        groups = _with_whole_reductions(kernels_of(function))
         is_scheduled = all(stage.scheduled is not None for group in groups for stage in group)
         if len(groups) > 1 and (not is_scheduled or has_twins(groups)):
             try:
                 outline_kernels(function, groups)
             except Error as refusal:
                 declined(refusal)
+
+
+def _with_whole_reductions(groups: list[list[StageOp]]) -> list[list[StageOp]]:
+    """Joins groups that hold parts of one reduction.
+
+    A step then moves the same stages inside the kernel as when it is replayed on the function.
+    """
+    homes = {stage.stage.data: group for group in groups for stage in group}
+    for name in homes:
+        for part in parts_of(name):
+            if (other := homes.get(part, homes[name])) is not homes[name]:
+                homes[name] += other
+                homes.update((stage.stage.data, homes[name]) for stage in other)
+                other.clear()
+    return [group for group in groups if group]

@@ -94,12 +94,17 @@ def _inline_loops(stage: StageOp) -> None:
     inline_stage(stage)
 
 
+def parts_of(name: str) -> tuple[str, ...]:
+    """The stages into which a reduction is lowered, and which `compute_at` moves together."""
+    return f"{name}.init", name, f"{name}.finish"
+
+
 def _compute_at(stage: StageOp, host: str, loop: str) -> None:
     function, name = function_of(stage), stage.stage.data
     target = find_loop(find_stage(function, host, StageOp), loop)
     if host == name:
         raise error_at(stage, f"cannot compute '{name}' in a loop of its own")
-    parts = (f"{name}.init", name, f"{name}.finish")
+    parts = parts_of(name)
     beside = stage.parent.ops if stage.parent else ()
     group = [op for op in beside if isinstance(op, StageOp) and op.stage.data in parts]
     own_host = next((at for at, part in enumerate(group) if part.is_ancestor(target)), None)
