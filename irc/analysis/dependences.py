@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from math import gcd
+from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.cf import AssertOp
@@ -18,7 +19,7 @@ from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.calls import is_called
 from irc.analysis.loops import ancestors, captured_by, is_defined_in, loops_around, owner_of
 from irc.analysis.polyhedra import Formula, Instance, all_of, before, equal, is_function, solve
-from irc.analysis.sizes import sizes_of
+from irc.analysis.sizes import sizes_of, symbols_around
 from irc.dialects.affine import AccumulateOp, AllocOp, ForOp
 from irc.dialects.building import error_at, ops_in, position_of
 from irc.dialects.elements import INDEX, shape_of
@@ -26,10 +27,11 @@ from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_kernel
 from irc.dialects.scalars import SCALAR_OPS
 from irc.errors import Diagnostic, note
-from irc.index import Index, linearize
+from irc.index import Index, Interval, linearize
 
 _FEW_ACCESSES = 4
 
+T = TypeVar("T")
 Pair = tuple[AccessOp, AccessOp]
 Order = Callable[[Instance, Instance], Formula]
 
@@ -91,7 +93,8 @@ def conflicts_in(loop: ForOp, between: bool = False) -> Iterator[Pair]:
         by_root[root_of(access.source)].append(access)
     for root, accesses in by_root.items():
         if not is_defined_in(root, loop) and not (between and _keep_apart(accesses, loop)):
-            yield from ((a, b) for a in accesses for b in accesses if a.WRITES or b.WRITES)
+            for alike in _by_remainders(accesses):
+                yield from ((a, b) for a in alike for b in alike if a.WRITES or b.WRITES)
 
 
 def commute(a: AccessOp, b: AccessOp) -> bool:
@@ -115,17 +118,55 @@ def find_dependence(
         instance = Instance(access, scopes[side], ("first", "second")[side])
         return instance, instance.domain
 
-    for a, b in pairs:
+    def ask(a: AccessOp, b: AccessOp, slack: Sequence[Interval] = ()) -> Dependence | None:
         (first, early), (second, late) = run_of(a, 0), run_of(b, 1)
-        witness = solve(early, late, same_element(a, first, b, second), order(first, second))
-        if witness is not None:
-            return Dependence(first, second, witness)
+        witness = solve(early, late, same_element(a, first, b, second, slack), order(first, second))
+        return None if witness is None else Dependence(first, second, witness)
+
+    return first_answer(pairs, ask)
+
+
+def first_answer(pairs: Iterable[Pair], ask: Callable[..., T | None]) -> T | None:
+    """What `ask(a, b)` first finds, if the pair's places in their blocks do not matter to it.
+
+    Pairs that differ only by constants, as those of a stencil do, are first asked about together:
+    `ask(a, b, slack)` must find whatever it would with `b` moved by any amount in `slack`.
+    """
+    bundles: dict[object, list[Pair]] = defaultdict(list)
+    key_of = cache(_all_but_constants)
+    for a, b in pairs:
+        bundles[(key_of(a), key_of(b)) if a.source is b.source else (a, b)].append((a, b))
+    for bundle in bundles.values():
+        if len(bundle) > 1 and ask(*bundle[0], _slack(bundle)) is None:
+            continue
+        for pair in bundle:
+            if (found := ask(*pair)) is not None:
+                return found
     return None
 
 
-def same_element(a: AccessOp, first: Instance, b: AccessOp, second: Instance) -> Formula:
+def _all_but_constants(access: AccessOp) -> object:
+    """An assertion about a size may stand between two accesses, so those stay apart."""
+    varying = tuple(index - index.constant for index in access.indices)
+    key = access.parent, access.source, varying, tuple(access.lanes.items())
+    return access if symbols_around(access) else key
+
+
+def _slack(bundle: Sequence[Pair]) -> list[Interval]:
+    """How the gaps between the subscripts of the pairs range, from those of the first."""
+    pairs = (zip(a.indices, b.indices, strict=True) for a, b in bundle)
+    gaps = zip(*([y.constant - x.constant for x, y in pair] for pair in pairs), strict=True)
+    return [Interval(min(each) - each[0], max(each) - each[0]) for each in gaps]
+
+
+def same_element(
+    a: AccessOp, first: Instance, b: AccessOp, second: Instance, slack: Sequence[Interval] = ()
+) -> Formula:
     """Views of different shapes are compared by position in the memory that they share."""
     x, y = [first(index) for index in a.indices], [second(index) for index in b.indices]
+    if slack:
+        gaps = zip((p - q for p, q in zip(x, y, strict=True)), slack, strict=True)
+        return all_of(all_of([gap - int(low), int(high) - gap]) for gap, (low, high) in gaps)
     if sizes_of(a.source) == sizes_of(b.source):
         return equal(x, y)
     shapes = shape_of(a.source.type), shape_of(b.source.type)
@@ -150,6 +191,19 @@ def reversed_by(old: Sequence[ForOp], new: Sequence[ForOp]) -> Dependence | None
 
     pairs = (pair for pair in conflicts_in(old[0]) if not commute(*pair))
     return find_dependence(pairs, old[0], order)
+
+
+def _by_remainders(accesses: Sequence[AccessOp]) -> Iterable[Sequence[AccessOp]]:
+    """Subscripts that leave different remainders by all their steps are never equal."""
+    if len(accesses) <= _FEW_ACCESSES or len({access.source for access in accesses}) > 1:
+        return [accesses]
+    dims = zip(*(access.indices for access in accesses), strict=True)
+    steps = [gcd(*(weight for index in dim for weight in index.terms.values())) for dim in dims]
+    groups = defaultdict(list)
+    for access in accesses:
+        pairs = zip(access.indices, steps, strict=True)
+        groups[tuple(i.constant % n if n else i.constant for i, n in pairs)].append(access)
+    return groups.values()
 
 
 def _keep_apart(accesses: Sequence[AccessOp], loop: ForOp) -> bool:

@@ -75,9 +75,11 @@ def _without(index: Index, loop: ForOp) -> list[Index]:
 
 
 def _span(accesses: Sequence[AccessOp], dim: int, size: Index, loop: ForOp) -> Span:
+    distinct = {(a.indices[dim], a.parent): a for a in accesses}.values()
+
     def common_bounds(sign: int) -> list[Index]:
         """Upper bounds on the subscript times `sign` that hold for every access."""
-        each = [upper_bounds(a.indices[dim] * sign, loops_around(a, loop)) for a in accesses]
+        each = [upper_bounds(a.indices[dim] * sign, loops_around(a, loop)) for a in distinct]
         return [
             bound
             for bound in dict.fromkeys(bound for bounds in each for bound in bounds)

@@ -122,7 +122,7 @@ def is_at_most(a: Index, b: Index) -> bool:
 def smallest(candidates: Iterable[Index]) -> list[Index]:
     """The fewest of `candidates` that have the same minimum."""
     kept: list[Index] = []
-    for candidate in map(tidy, candidates):
+    for candidate in sorted(map(tidy, candidates), key=lambda index: not index.is_constant):
         if not any(is_at_most(other, candidate) for other in kept):
             kept = [other for other in kept if not is_at_most(candidate, other)] + [candidate]
     return sorted(kept, key=lambda index: not index.is_constant)

@@ -14,7 +14,8 @@ from xdsl.universe import Universe
 _DIALECTS = ("irc_tensor", "irc_layout", "irc_affine", "irc_vector")
 _PASSES = (
     *("import", "export", "apply-schedule", "cpu", "cpu-layouts", "cpu-loops"),
-    *("fold-constants", "fuse", "widen-accumulators", "pack", "lower-layouts", "lower-to-loops"),
+    *("fold-constants", "fuse", "fold-scales", "widen-accumulators", "pack"),
+    *("lower-layouts", "lower-to-loops"),
     *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
     *("specialize-tails", "simplify", "lower-vectors"),
     "outline-kernels",

@@ -57,6 +57,7 @@ from irc.dialects.sizes import Size, SizedOp, sizes_of, split_shape
 from irc.dialects.sizes import TestOp as TestOp
 from irc.dialects.tensor import ShapingOp, verify_same_elements
 from irc.index import Index
+from irc.limits import MAX_VECTOR_ELEMENTS
 
 
 class LoopKind(StrEnum):
@@ -360,12 +361,38 @@ class AccumulateOp(WriteLike):
         require(combiner_fits(combiner, type), f"'{combiner}' is not a combiner of {type}")
 
 
+@irdl_op_definition
+class PrefetchOp(IndexedOp):
+    """Hints that some elements, from a row-major position on, will be read before long.
+
+        irc_affine.prefetch %weights at %i * 4096 + %k * 16 count 16 : memref<8x64x64xf32>
+
+    It changes no result, and the elements may lie outside the buffer.
+    """
+
+    name = "irc_affine.prefetch"
+    FIXED_OPERANDS: ClassVar = 1
+    buffer = operand_def(MemRefType)
+    variables = var_operand_def()
+    count = prop_def(IntegerAttr)
+    traits = traits_def(MemoryReadEffect())
+
+    def __init__(self, buffer: SSAValue, position: Subscript, count: int) -> None:
+        super().__init__([buffer], [position], count=IntegerAttr(count, 64))
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(len(self.expressions.data) == 1, "expected one position")
+        is_few = 0 < self.count.value.data <= MAX_VECTOR_ELEMENTS
+        require(is_few, f"expected a count from 1 to {MAX_VECTOR_ELEMENTS}")
+
+
 IrcAffine = Dialect(
     "irc_affine",
     [
         *(StageOp, ForOp, IfOp, IndexOp, TestOp, DimOp),
         *(AllocOp, ViewOp, FromTensorOp, ToTensorOp),
-        *(LoadOp, StoreOp, AccumulateOp),
+        *(LoadOp, StoreOp, AccumulateOp, PrefetchOp),
     ],
     [IndicesAttr],
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, IntegerAttr, StringAttr, TensorType
 from xdsl.ir import Attribute, Dialect, SSAValue
@@ -13,6 +14,7 @@ from xdsl.irdl import (
     prop_def,
     result_def,
     traits_def,
+    var_operand_def,
 )
 from xdsl.traits import Pure
 
@@ -27,7 +29,8 @@ class Layout:
     """Cuts dimensions into blocks. The position in each block becomes a new last dimension.
 
     `blocks` pairs a dimension with its block size. `order` permutes the dimensions that remain
-    in front. NCHW16c is `Layout(((1, 16),), (0, 1, 2, 3))`.
+    in front. NCHW16c is `Layout(((1, 16),), (0, 1, 2, 3))`, and NHWC is
+    `Layout((), (0, 2, 3, 1))`.
     """
 
     blocks: tuple[tuple[int, int], ...]
@@ -143,4 +146,55 @@ class UnpackOp(LayoutOp):
         self.verify_layout(self.result.type, self.source.type)
 
 
-IrcLayout = Dialect("irc_layout", [PackOp, UnpackOp])
+@irdl_op_definition
+class InterleaveOp(SizedOp):
+    """Weaves tensors of one shape into a larger one, where each of their points is a patch.
+
+        %y = irc_layout.interleave %a, %b, %c, %d by [2, 2] : tensor<3x5xf32> to tensor<6x10xf32>
+
+    The sources fill a patch in row-major order, so `%y[2 * i, 2 * j + 1]` is `%b[i, j]`. If they
+    are the results of one computation, it writes them in place.
+    """
+
+    name = "irc_layout.interleave"
+    patch = prop_def(ArrayAttr[IntegerAttr])
+    sources = var_operand_def(TensorType)
+    result = result_def(TensorType)
+    traits = traits_def(Pure())
+
+    def __init__(self, sources: Sequence[SSAValue], factors: Sequence[int]) -> None:
+        super().__init__(
+            operands=[sources],
+            result_types=[_woven(sources[0].type, factors)],
+            properties={"patch": ArrayAttr(IntegerAttr(n, 64) for n in factors)},
+        )
+
+    @property
+    def factors(self) -> tuple[int, ...]:
+        return tuple(factor.value.data for factor in self.patch)
+
+    def result_sizes(self) -> tuple[Index, ...]:
+        pairs = zip(sizes_of(self.sources[0]), self.factors, strict=True)
+        return tuple(size * factor for size, factor in pairs)
+
+    def verify_(self) -> None:
+        factors, count = self.factors, len(self.sources)
+        require(all(factor > 0 for factor in factors), "a factor must be positive")
+        require(prod(factors) == count, f"expected {prod(factors)} sources, got {count}")
+        first = self.sources[0]
+        alike = (s.type == first.type and sizes_of(s) == sizes_of(first) for s in self.sources)
+        require(all(alike), "expected sources of one type and size")
+        shape = shape_of(first.type)
+        require(len(factors) == len(shape), f"expected {len(shape)} factors, got {len(factors)}")
+        is_static = (n != DYNAMIC_INDEX or f == 1 for n, f in zip(shape, factors, strict=True))
+        require(all(is_static), "an interleaved dimension must have a static size")
+        expected = _woven(first.type, factors)
+        require(self.result.type == expected, f"expected {expected}, got {self.result.type}")
+
+
+def _woven(type: Attribute, factors: Sequence[int]) -> Attribute:
+    sizes = zip(shape_of(type), factors, strict=True)
+    return tensor_of(element_of(type), [size * factor for size, factor in sizes])
+
+
+IrcLayout = Dialect("irc_layout", [PackOp, UnpackOp, InterleaveOp])

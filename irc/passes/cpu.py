@@ -29,6 +29,7 @@ from irc.passes.schedules import LoopStepsPass, TensorStepsPass
 from irc.passes.tensors import (
     DropDeadResultsPass,
     FoldConstantsPass,
+    FoldScalesPass,
     FusePass,
     WidenAccumulatorsPass,
 )
@@ -51,11 +52,12 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         ReduceStrengthPass(),
         *([TensorStepsPass(schedule)] if schedule else []),
         FusePass(),
+        FoldScalesPass(),
         WidenAccumulatorsPass(),
         CpuLayoutsPass(cpu.name, threads),
+        FoldConstantsPass(),
         # A pack that became a computation merges with the pad or transpose that feeds it.
         LowerLayoutsPass(),
-        FoldConstantsPass(),
         FusePass(),
         LowerToLoopsPass(),
         *([LoopStepsPass(schedule)] if schedule else []),

@@ -14,6 +14,7 @@ PASSES: dict[str, type[ModulePass]] = {
         tensors.DropDeadResultsPass,
         arithmetic.ReduceStrengthPass,
         tensors.FusePass,
+        tensors.FoldScalesPass,
         tensors.WidenAccumulatorsPass,
         tensors.PackPass,
         cpu.CpuLayoutsPass,

@@ -69,7 +69,7 @@ class ApplySchedulePass(ModulePass):
         schedule = Schedule.load(self.file)
         passes = [ImportPass(), FoldConstantsPass(), TensorStepsPass(schedule)]
         if any(step.primitive not in ON_TENSORS for step in schedule):
-            passes += [FusePass(), LowerLayoutsPass(), FoldConstantsPass(), FusePass()]
+            passes += [FusePass(), FoldConstantsPass(), LowerLayoutsPass(), FusePass()]
             passes += [LowerToLoopsPass()]
         draft = op.clone()
         for member in (*passes, LoopStepsPass(schedule)):

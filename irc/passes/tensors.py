@@ -13,9 +13,11 @@ from irc.passes.pipeline import FunctionPass
 from irc.remarks import remark
 from irc.schedule.channels import channel_steps
 from irc.schedule.fusion import schedule_fusion
+from irc.schedule.lookup import stages_in
 from irc.schedule.recorder import Recorder
 from irc.transforms.constants import fold_constants
 from irc.transforms.dead_results import drop_dead_results
+from irc.transforms.scales import scaling_of
 from irc.transforms.widen import widen_accumulators
 
 
@@ -47,6 +49,19 @@ class FusePass(FunctionPass):
 
     def rewrite(self, function: FuncOp) -> None:
         schedule_fusion(Recorder(function))
+
+
+@dataclass(frozen=True)
+class FoldScalesPass(FunctionPass):
+    """Multiplies batch norm, and any other constant scale of a sum, into the sum's weights."""
+
+    name = "irc-fold-scales"
+
+    def rewrite(self, function: FuncOp) -> None:
+        recorder = Recorder(function)
+        for name, compute in stages_in(function, ComputeOp):
+            if scaling_of(compute) is not None:
+                recorder.attempt("fold_scales", name)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from math import prod
 from irc.analysis.loops import ancestors
 from irc.analysis.sizes import sizes_of
 from irc.dialects.building import position_of
+from irc.dialects.elements import shape_of
 from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp, ReduceOp
 from irc.index import Interval
 from irc.remarks import remark
@@ -47,7 +48,7 @@ def _objection(producer: ComputeOp, consumer: ComputeOp) -> str | None:
     reduces = any(isinstance(read.parent_op(), ReduceOp) for read in reads)
     if is_kept(producer if producer.reduction is None else consumer):
         return "the schedule names it"
-    if reduces and consumer.packed is not None:
+    if consumer.packed is not None and (reduces or _undoes_layout(producer, consumer)):
         return "the reduction's layouts are settled"
     inner, outer = (
         sum(i.divisions for r in rs for i in r.indices) for rs in (producer.reads, reads)
@@ -67,6 +68,19 @@ def _objection(producer: ComputeOp, consumer: ComputeOp) -> str | None:
     if reduces and any(read.fallback is not None for read in producer.reads):
         return "its guard would be tested in the innermost loop"
     return None
+
+
+def _undoes_layout(producer: ComputeOp, consumer: ComputeOp) -> bool:
+    """Whether `producer` transposes for a stage that has its lanes along its last axis."""
+    if consumer.reduction is None and len(consumer.results) == 1:
+        return False
+    moving = [axis for axis, n in zip(producer.axes, producer.extents, strict=True) if n != 1]
+    return producer.reduction is None and any(
+        moving and moving[-1] in index.variables and size != 1
+        for read in producer.reads
+        for dim, index in enumerate(read.indices)
+        for size in shape_of(read.tensor.type)[dim + 1 :]
+    )
 
 
 def _reads_once(read: ReadOp) -> bool:

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 from xdsl.ir import Operation
 
 from irc.analysis.buffers import accesses_in, is_weight
+from irc.analysis.contractions import is_constant
 from irc.analysis.loops import most_trips, perfect_nest
 from irc.analysis.sizes import sizes_of
-from irc.dialects.affine import AccumulateOp, ForOp, StageOp
+from irc.dialects.affine import AccumulateOp, ForOp, StageOp, WriteLike
 from irc.dialects.elements import dtype_of
 from irc.dialects.functions import is_unordered
 from irc.dialects.indexed import AccessOp
-from irc.dialects.layout import Layout
+from irc.dialects.layout import Layout, PackOp
 from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.tensor import ComputeOp, ReadOp
 from irc.index import Division, FloorDiv, Index, Ranges, linearize, unbounded
@@ -122,6 +123,10 @@ class Operand:
         original = self.original and self.original.substituted(axes, ranges)
         return replace(self, indices=indices, original=original)
 
+    def as_copy(self) -> Operand:
+        """The operand, where a stage makes or consumes it at about the cost of copying it."""
+        return replace(self, original=self)
+
     def packed(self, layout: Layout) -> Operand:
         indices = tuple(layout.packed_indices(self.indices))
         shape = tuple(layout.packed_shape(self.shape))
@@ -143,6 +148,8 @@ class Nest:
     """Whether the nest is one accumulation that may be reordered."""
     dynamic: frozenset[str] = frozenset()
     """The axes whose extents are estimates."""
+    whole: frozenset[str] = frozenset()
+    """The axes that a task must cover if it is to make and consume its own copies."""
 
     @cached_property
     def reducing(self) -> list[str]:
@@ -166,19 +173,34 @@ class Nest:
         return prod(self.extents[axis] for axis in (self.extents if axes is None else axes))
 
 
+def reduces(stage: StageOp) -> bool | None:
+    """Whether the record of `stage` would have a reducing axis. None if it would have no record."""
+    loops = perfect_nest(stage)
+    body = list(loops[-1].body.block.ops) if loops else []
+    writes = [op for op in body if isinstance(op, WriteLike)]
+    trips = {loop.label: likely_trips(loop) for loop in loops}
+    if (
+        not writes
+        or any(op.regions for op in body)
+        or len(trips) < len(loops)
+        or 0 in trips.values()
+    ):
+        return None
+    moving = {variable for write in writes for variable in write.variables}
+    return any(trips[loop.label] > 1 and loop.variable not in moving for loop in loops)
+
+
 def nest_of_stage(stage: StageOp) -> Nest | None:
     """The record of a stage that is one perfect nest, and writes something."""
-    loops = perfect_nest(stage)
-    if not loops or any(op.regions for op in loops[-1].body.block.ops):
+    if reduces(stage) is None:
         return None
+    loops = perfect_nest(stage)
     extents = {loop.label: likely_trips(loop) for loop in loops}
     dynamic = frozenset(loop.label for loop in loops if most_trips(loop) == inf)
     if len(loops) > 3 and loops[0].label in dynamic:
         extents[loops[0].label] = _LIKELY_BATCH
     accesses = accesses_in(stage)
     writes = [access for access in accesses if access.WRITES]
-    if not writes or len(extents) < len(loops) or 0 in extents.values():
-        return None
     names = {loop.variable: loop.label for loop in loops}
     written = {write.source for write in writes}
     accumulates = [write for write in writes if isinstance(write, AccumulateOp)]
@@ -209,7 +231,8 @@ def nest_of_reduction(compute: ComputeOp) -> Nest | None:
     def operand(read: ReadOp) -> Operand:
         found, producer = _operand(read, names), read.tensor.owner
         is_copy = isinstance(producer, ComputeOp) and producer.reduction is None
-        return replace(found, original=found) if is_copy else found
+        is_packed = isinstance(producer, PackOp) and not found.constant
+        return found.as_copy() if is_copy or is_packed else found
 
     dynamic = frozenset(a for a, size in zip(axes, sizes, strict=True) if not size.is_constant)
     is_open = not dynamic.isdisjoint(compute.names)
@@ -233,7 +256,7 @@ def _operand(access: AccessOp, names: Mapping[Any, str]) -> Operand:
         _likely_shape(sizes),
         dtype_of(access.source.type).itemsize,
         tuple(index.substitute(names) for index in access.indices),
-        constant=is_weight(access.source),
+        constant=is_weight(access.source) or is_constant(access.source),
         guarded=access.fallback is not None,
         dynamic=not all(size.is_constant for size in sizes),
     )

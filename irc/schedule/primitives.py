@@ -23,6 +23,9 @@ from irc.transforms.editing import function_of, transaction
 from irc.transforms.forwarding import inline_stage
 from irc.transforms.gather import gathered
 from irc.transforms.loops import Tail
+from irc.transforms.prefetch import prefetch
+from irc.transforms.scales import fold_scales
+from irc.transforms.winograd import winograd
 
 TensorStage = ComputeOp | LayoutOp
 Order = int | tuple[int, ...] | None
@@ -47,6 +50,18 @@ def _pack(stage: TensorStage, axis: str, size: int) -> None:
 
 def _block(stage: TensorStage, axis: str, size: int) -> None:
     layouts.block_axis(_packable(stage, size), axis, size)
+
+
+def _move_last(stage: TensorStage, axis: str) -> None:
+    layouts.move_last(_with_axes(stage), axis)
+
+
+def _fold_scales(stage: TensorStage) -> None:
+    fold_scales(_with_axes(stage))
+
+
+def _winograd(stage: TensorStage, size: int) -> None:
+    winograd(_with_axes(stage), size)
 
 
 def _split(
@@ -143,6 +158,11 @@ def _factor(stage: StageOp, loop: str, outermost: str | None = None) -> None:
     storage.factor_reduction(lanes, around, stage.stage.data)
 
 
+def _prefetch(stage: StageOp, buffer: str | int, loop: str, inner: str) -> None:
+    source = find_buffer(stage, buffer, written=False)
+    prefetch(source, find_loop(stage, loop), find_loop(stage, inner))
+
+
 def _marking(kind: LoopKind) -> Callable[..., None]:
     def mark(stage: StageOp, loop: str) -> None:
         loops.set_kind(find_loop(stage, loop), kind)
@@ -166,12 +186,16 @@ ON_TENSORS: Primitives = {
     "compute_root": _compute_root,
     "pack": _pack,
     "block": _block,
+    "move_last": _move_last,
+    "fold_scales": _fold_scales,
+    "winograd": _winograd,
 }
 MARKS: Primitives = {
     "parallelize": _marking(LoopKind.PARALLEL),
     "unroll": _marking(LoopKind.UNROLLED),
     "vectorize": _marking(LoopKind.VECTOR),
     "kernelize": _kernelize,
+    "prefetch": _prefetch,
 }
 ON_LOOPS: Primitives = {
     "inline": _inline_loops,
@@ -195,12 +219,16 @@ def _tensor_stage(near: Operation, name: str) -> TensorStage:
     return found
 
 
-def _packable(stage: TensorStage, size: int) -> ComputeOp:
+def _with_axes(stage: TensorStage) -> ComputeOp:
     if not isinstance(stage, ComputeOp):
         raise error_at(stage, f"'{stage.stage.data}' only changes a layout, and has no axes")
+    return stage
+
+
+def _packable(stage: TensorStage, size: int) -> ComputeOp:
     if size > MAX_VECTOR_ELEMENTS:
         raise error_at(stage, f"expected a size of at most {MAX_VECTOR_ELEMENTS}, got {size}")
-    return stage
+    return _with_axes(stage)
 
 
 def _placement(space: str | None, order: Order) -> storage.Placement:

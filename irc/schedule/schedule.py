@@ -84,6 +84,24 @@ class Stage:
         self._add("block", axis, size)
         return split_names(axis)
 
+    def move_last(self, axis: str) -> None:
+        """Makes `axis` the last dimension of every operand and result along it, as in NHWC.
+
+        Stages that agree on a tensor's layout pass it on without a copy.
+        """
+        self._add("move_last", axis)
+
+    def fold_scales(self) -> None:
+        """Multiplies the constants that scale a sum, as batch norm does, into its weights."""
+        self._add("fold_scales")
+
+    def winograd(self, size: int) -> None:
+        """Computes a 3x3 convolution in tiles of 2, 4 or 6 squared, with fewer multiplications.
+
+        The stage becomes the products, between `NAME.input`, `NAME.output` and `NAME.finish`.
+        """
+        self._add("winograd", size)
+
     def split(
         self, loop: str, factor: int | None = None, *, parts: int | None = None, tail: str = "guard"
     ) -> tuple[str, str]:
@@ -178,6 +196,10 @@ class Stage:
     def kernelize(self, *loops: str) -> None:
         """Vectorizes the last of `loops`, and unrolls the others."""
         self._add("kernelize", *loops)
+
+    def prefetch(self, buffer: str | int, loop: str, inner: str) -> None:
+        """Fetches what the next iteration of `loop` reads of `buffer`, in each step of `inner`."""
+        self._add("prefetch", buffer, loop, inner)
 
     def _add(self, primitive: str, /, *arguments: Any, **options: Any) -> None:
         given = {key: _plain(value) for key, value in options.items() if value is not None}

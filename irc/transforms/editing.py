@@ -7,17 +7,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.builtin import StringAttr, TensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.traits import IsTerminator, Pure
 
-from irc.analysis.loops import ancestors, loops_of, stage_of, tidy
+from irc.analysis.loops import ancestors, captured_by, loops_of, stage_of, tidy
 from irc.dialects.affine import (
     AllocOp,
     DimOp,
     ForOp,
     IndexOp,
+    PrefetchOp,
     StageOp,
     WriteLike,
 )
@@ -193,6 +194,16 @@ def is_dead(op: Operation) -> bool:
     return unused and not op.has_trait(IsTerminator) and all(map(_is_silent, ops_in(op)))
 
 
+def erase_unused(value: SSAValue) -> None:
+    """Erases what gives `value` if it is dead, so that it does not count as a user of others."""
+    op = value.owner
+    if isinstance(op, Operation) and op.parent is not None and is_dead(op):
+        tensors = [used for used in captured_by(op) if isinstance(used.type, TensorType)]
+        erase(op)
+        for tensor in tensors:
+            erase_unused(tensor)
+
+
 def remove_dead_ops(scope: Operation) -> None:
     for op in list(scope.walk(reverse=True, region_first=True))[:-1]:
         if is_dead(op):
@@ -202,5 +213,5 @@ def remove_dead_ops(scope: Operation) -> None:
 def _is_silent(op: Operation) -> bool:
     if isinstance(op, DimOp) and isinstance(op.operands[0], BlockArgument):
         return False  # It is the one name of that size, which a later transform may need.
-    ours = op.name.startswith("irc_") and not isinstance(op, WriteLike)
+    ours = op.name.startswith("irc_") and not isinstance(op, WriteLike | PrefetchOp)
     return ours or is_movable(op)

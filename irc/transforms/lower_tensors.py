@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 
 from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.dialects.cf import AssertOp
@@ -10,6 +11,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import root_of
+from irc.analysis.loops import owner_of
 from irc.dialects.affine import (
     AccumulateOp,
     AllocOp,
@@ -21,15 +23,15 @@ from irc.dialects.affine import (
     ToTensorOp,
     ViewOp,
 )
-from irc.dialects.building import Builder, replace
+from irc.dialects.building import Builder, erase, replace
 from irc.dialects.elements import ELEMENT_TYPES, element_of
 from irc.dialects.functions import is_unordered
-from irc.dialects.layout import LayoutOp
+from irc.dialects.layout import InterleaveOp, LayoutOp
 from irc.dialects.sizes import Dimension, declare_sizes, shape_like, sizes_of
 from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, ReshapeOp
 from irc.index import Index
 from irc.transforms.editing import body_of, build_nest, copy_ops, fresh_stage
-from irc.transforms.layouts import expand_layout
+from irc.transforms.layouts import expand_layout, gather_sources, interleaving_of
 from irc.transforms.simplify import simplify
 
 
@@ -38,6 +40,8 @@ def lower_to_loops(function: FuncOp) -> None:
     declare_sizes(function)
     for op in [op for op in function.walk() if isinstance(op, LayoutOp)]:
         expand_layout(op)
+    for woven in [op for op in function.walk() if isinstance(op, InterleaveOp)]:
+        gather_sources(woven)
     for compute in [op for op in function.walk() if isinstance(op, ComputeOp)]:
         _ComputeLowering(compute).run()
     buffers = _Buffers()
@@ -82,6 +86,9 @@ class _ComputeLowering:
 
     def run(self) -> None:
         compute, reduction = self.compute, self.compute.reduction
+        if (woven := interleaving_of(compute)) is not None:
+            self._define_patches(woven)
+            return
         outputs = [self._alloc(value, self.name) for value in compute.yielded]
         if reduction is None:
             self._define(self.name, compute.yielded, outputs, {})
@@ -125,6 +132,20 @@ class _ComputeLowering:
         copies = copy_ops(ops, values, builder, {**axes, **loaded})
         for value, buffer in zip(copies, buffers, strict=True):
             builder.insert(StoreOp(value, buffer, point))
+
+    def _define_patches(self, woven: InterleaveOp) -> None:
+        """Each value is stored as soon as it is known, which frees its register."""
+        compute, shape = self.compute, shape_like(self.builder, woven.result)
+        buffer = self.builder.value(AllocOp(element_of(woven.result.type), shape), self.name)
+        builder, axes = self._nest(self.name)
+        values = copy_ops(body_of(compute), compute.yielded, builder, axes)
+        for value, place in zip(values, product(*map(range, woven.factors)), strict=True):
+            dims = zip(axes.values(), woven.factors, place, strict=True)
+            is_local = isinstance(value.owner, Operation) and value.owner.parent is builder.block
+            after = Builder.after(owner_of(value)) if is_local else builder
+            after.insert(StoreOp(value, buffer, [axis * factor + n for axis, factor, n in dims]))
+        replace(woven, [self.builder.value(ToTensorOp(buffer))])
+        erase(compute)
 
     def _reduce(self, reduction: ReduceOp, totals: Sequence[SSAValue]) -> None:
         init = fresh_stage(f"{self.name}.init", self.compute)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import gcd
 
 from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.cf import AssertOp
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import accesses_in, root_of, written_roots
-from irc.analysis.dependences import require_known_effects, same_element
+from irc.analysis.dependences import first_answer, require_known_effects, same_element
 from irc.analysis.footprints import Span, footprint
 from irc.analysis.loops import (
     ancestors,
@@ -20,6 +21,7 @@ from irc.analysis.loops import (
     loop_of,
     loops_around,
     smallest,
+    tidy,
 )
 from irc.analysis.polyhedra import Connective, Formula, Instance, all_of, before, covers, solve
 from irc.analysis.sizes import sizes_of
@@ -27,7 +29,7 @@ from irc.dialects.affine import AllocOp, ForOp, StageOp, StoreOp
 from irc.dialects.building import Builder, error_at
 from irc.dialects.indexed import AccessOp
 from irc.errors import Error
-from irc.index import FloorDiv, Index
+from irc.index import FloorDiv, Index, Interval
 from irc.transforms.editing import is_movable, ops_between, substitute
 from irc.transforms.loops import require_serial
 from irc.transforms.storage import shrink
@@ -63,6 +65,7 @@ class _Move:
         self.outputs = list(dict.fromkeys(access.source for access in shared if access.WRITES))
         self.own = [access for access in shared if root_of(access.source) in _roots(self.outputs)]
         self.reads = [access for access in shared if access not in self.own]
+        self.patch = _patch_of(self.own)
         self.dims = self._dimensions()
 
     def apply(self) -> None:
@@ -91,6 +94,10 @@ class _Move:
     def _loops_around(self, op: Operation) -> list[ForOp]:
         return loops_around(op, self.stages[0].parent_op())
 
+    def _point(self, access: AccessOp) -> list[Index]:
+        """The patch of the outputs that `access` falls in. Boxes count in patches."""
+        return [index // size for index, size in zip(access.indices, self.patch, strict=True)]
+
     def _dimensions(self) -> dict[ForOp, int]:
         """The loop that sweeps each dimension of the outputs, in each of the nests.
 
@@ -101,7 +108,7 @@ class _Move:
         dims: dict[ForOp, int] = {}
         for access in self.own:
             around = self._loops_around(access)
-            for dim, index in enumerate(access.indices):
+            for dim, index in enumerate(self._point(access)):
                 loop = loop_of(index.variable)
                 if loop in around and loop is not None and dims.setdefault(loop, dim) == dim:
                     continue
@@ -153,7 +160,7 @@ class _Move:
         uses = [access for access in accesses_in(self.loop) if access.source in self.outputs]
         if not uses:
             raise self._refusal("the loop does not use its output")
-        box = footprint(uses, self.loop)
+        box = [*map(_in_patches, footprint(uses, self.loop), self.patch)]
         if any(use.WRITES for use in uses) or not self._starts_afresh():
             self._check_once(box)
         users = {use.operation for output in self.outputs for use in output.uses}
@@ -173,22 +180,26 @@ class _Move:
         if read is None:
             raise self._refusal("it reads nothing that the loop writes")
         written = footprint([write for write in writes if write.source is read.source], self.loop)
-        box = [Span(Index.of(0), (size,)) for size in sizes_of(self.outputs[0])]
+        whole = (Span(Index.of(0), (size,)) for size in sizes_of(self.outputs[0]))
+        box = [*map(_in_patches, whole, self.patch)]
         for loop, dim in self.dims.items():
             if span := _preimage(loop, dict(zip(read.indices, written, strict=True))):
                 box[dim] = Span(span.start, (*span.ends, *box[dim].ends))
         self._check_once(box)
         self._check_whole(box)
         now = Instance(self.loop, self.host, "now")
-        for read, write in pairs:
+
+        def too_soon(read: AccessOp, write: AccessOp, slack: Sequence[Interval] = ()) -> object:
             stage = next(stage for stage in self.stages if is_inside(read, stage))
             reader, later = Instance(read, stage, "reader"), Instance(write, self.host, "later")
             sweeping = (loop for loop in self._loops_around(read) if loop in self.dims)
             point = {self.dims[loop]: reader(loop.variable) for loop in sweeping}
-            too_soon = before(now.iteration(self.outer), later.iteration(self.outer))
-            clash = [reader.domain, later.domain, same_element(read, reader, write, later)]
-            if solve(self._holds(box, now, point), *clash, too_soon) is not None:
-                raise self._refusal("a later iteration still changes what it would read")
+            order = before(now.iteration(self.outer), later.iteration(self.outer))
+            clash = [reader.domain, later.domain, same_element(read, reader, write, later, slack)]
+            return solve(self._holds(box, now, point), *clash, order)
+
+        if first_answer(pairs, too_soon) is not None:
+            raise self._refusal("a later iteration still changes what it would read")
         return box
 
     def _holds(self, box: Sequence[Span], when: Instance, point: dict[int, Index]) -> Formula:
@@ -218,10 +229,11 @@ class _Move:
         )
         point = {dim: Index.of(f"d{dim}") for dim in range(len(box))}
         made = self._holds(box, Instance(self.loop, self.host, "host"), point)
-        for write in (access for access in self.own if access.WRITES):
+        writes = {(a.parent, *self._point(a)): a for a in self.own if a.WRITES}
+        for write in writes.values():
             writer = Instance(write, next(s for s in self.stages if is_inside(write, s)), "writer")
             symbols = _symbols(all_of([made, writer.domain]))
-            wanted = [*symbols, *map(writer, write.indices)], writer.domain
+            wanted = [*symbols, *map(writer, self._point(write))], writer.domain
             if not certain or not covers(([*symbols, *point.values()], made), wanted):
                 raise self._refusal("some of its elements might never be computed")
 
@@ -247,6 +259,20 @@ class _Move:
 
 def _roots(buffers: Sequence[SSAValue]) -> set[SSAValue]:
     return set(map(root_of, buffers))
+
+
+def _patch_of(accesses: Sequence[AccessOp]) -> list[int]:
+    """How many elements along each dimension one iteration stores. Mostly that is one."""
+    only_stores = all(isinstance(access, StoreOp) for access in accesses)
+    subscripts = zip(*(access.indices for access in accesses), strict=False)
+    steps = (gcd(*(w for index in each for w in index.terms.values())) for each in subscripts)
+    return [max(step, 1) if only_stores else 1 for step in steps]
+
+
+def _in_patches(span: Span, size: int) -> Span:
+    if size == 1:
+        return span
+    return Span(tidy(span.start // size), tuple(tidy(end.ceildiv(size)) for end in span.ends))
 
 
 def _symbols(formula: Formula) -> list[Index]:

@@ -45,7 +45,17 @@ HALF_READ = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
   }
   return %both#1 : tensor<3xf32>
 }"""
+SCALED = """func.func @main(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
+  %zeros = arith.constant dense<0.0> : tensor<3x2xf32>
+  %halves = arith.constant dense<0.5> : tensor<3x2xf32>
+  %xw = linalg.matmul ins(%x, %w : tensor<3x2xf32>, tensor<2x2xf32>)
+    outs(%zeros : tensor<3x2xf32>) -> tensor<3x2xf32>
+  %y = arith.mulf %xw, %halves : tensor<3x2xf32>
+  return %y : tensor<3x2xf32>
+}"""
 PASS_SAMPLES = [
+    Program(SCALED, lambda x: x @ [[1, 2], [3, 4]] / 2, {}),
     Program(HALF_READ, lambda x: -x, {}),
     Program(CHEAPENED, lambda x: np.exp(x / 3), {}),
     *map(PROGRAMS.get, ["padded_conv", "dense_layer", "matmul_f16", "pack_and_unpack"]),

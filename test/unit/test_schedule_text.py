@@ -19,6 +19,9 @@ conv:
   compute_root
   pack j 16
   block k 8
+  move_last c
+  fold_scales
+  winograd 4
   split i 8
   split j parts=4 tail=peel
   tile i_i=2 j_i=4
@@ -33,6 +36,7 @@ conv:
   unroll r
   parallelize j_o_i_o
   kernelize r s
+  prefetch 1 j_o k
 
 conv.cache:
   vectorize c
@@ -51,6 +55,9 @@ def in_python():
     conv.compute_root()
     conv.pack("j", 16)
     conv.block("k", 8)
+    conv.move_last("c")
+    conv.fold_scales()
+    conv.winograd(4)
     i_o, _ = conv.split("i", np.int64(8))
     j_o, _ = conv.split("j", parts=4, tail="peel")
     assert conv.tile(i_i=2, j_i=4) == ("i_io", "j_io", "i_ii", "j_ii")
@@ -65,6 +72,7 @@ def in_python():
     conv.unroll("r")
     conv.parallelize(both)
     conv.kernelize("r", "s")
+    conv.prefetch(1, j_o, "k")
     cache.vectorize("c")
     schedule['a "name": 1'].split("7", 2)
     return schedule

@@ -135,6 +135,11 @@ def _vector_store(op: vector.StoreOp) -> Function:
     )
 
 
+@function_of.register
+def _prefetch(op: affine.PrefetchOp) -> Function:
+    return lambda *_: None
+
+
 # Whole tensors and buffers
 
 
@@ -200,7 +205,7 @@ def _pack(op: layout.PackOp) -> Function:
             filled = np.zeros(padded, source.dtype)
             filled[tuple(map(slice, plain))] = source
             source = filled
-        return source.reshape(cut).transpose(order).copy().reshape(packed)
+        return source.reshape(cut).transpose(order).reshape(packed)
 
     return pack
 
@@ -218,6 +223,18 @@ def _unpack(op: layout.UnpackOp) -> Function:
         return np.asarray(whole.reshape(padded)[kept])
 
     return unpack
+
+
+@function_of.register
+def _interleave(op: layout.InterleaveOp) -> Function:
+    def interleave(*sources: Array) -> Array:
+        shape = np.multiply(sources[0].shape, op.factors, dtype=int, casting="unsafe")
+        woven = np.empty(shape, sources[0].dtype)
+        for place, source in zip(np.ndindex(op.factors), sources, strict=True):
+            woven[tuple(map(slice, place, shape, op.factors))] = source
+        return woven
+
+    return interleave
 
 
 # Vectors

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from xdsl.dialects import arith
 from xdsl.ir import Block, Operation, SSAValue
 
-from irc.dialects.affine import AccumulateOp, LoadOp, StoreOp
+from irc.dialects.affine import AccumulateOp, LoadOp, PrefetchOp, StoreOp
 from irc.dialects.building import Builder
 from irc.dialects.elements import element_of
 from irc.dialects.indexed import Scalar
@@ -64,4 +64,5 @@ RULES: dict[type[Operation], Rule] = {
     LoadOp: lambda op, builder: [load(builder, op.buffer, op.indices, op.fallback)],
     StoreOp: _store,
     AccumulateOp: _accumulate,
+    PrefetchOp: lambda op, builder: [],
 }

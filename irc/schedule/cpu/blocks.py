@@ -34,10 +34,13 @@ _STREAMS = 32
 _USABLE = 0.7
 """The share of a cache that a loop can count on."""
 _EXPOSED_L2 = 0.08
+_EXPOSED_AHEAD = 0.15
 EXPOSED_MEMORY = 0.35
 """The shares of the time for transfers that arithmetic does not hide."""
-_HIDDEN_L2 = 0.7
-"""Transfers from L2 that take more than this share of the arithmetic's time are not hidden."""
+_HIDDEN_L2 = _HIDDEN_MEMORY = 0.7
+"""Transfers that take more than this share of the arithmetic's time are not hidden."""
+_PREFETCH_DRAG = 0.03
+"""The share by which a prefetch in each step slows the arithmetic."""
 _PARTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
 
 Loop = tuple[str, int]
@@ -62,6 +65,10 @@ class Plan:
     cycles: float
     copied_in_block: tuple[bool, ...]
     """For each read, whether each task makes its own part, rather than all sharing one copy."""
+    finished_in_block: bool
+    """Whether each task hands its results on, rather than a later stage taking them all."""
+    prefetched: bool
+    """Whether to fetch the next panel of weights while the tiles of a block share this one."""
 
 
 def plan_blocks(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> Plan:
@@ -77,6 +84,10 @@ def plan_blocks(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> Plan:
 
 def _cycles(plan: Plan) -> float:
     return plan.cycles
+
+
+def _total(parts: Sequence[Footprint]) -> Footprint:
+    return Footprint(*map(sum, zip(*parts, strict=True)))
 
 
 class _Model:
@@ -115,8 +126,10 @@ class _Model:
 
     def with_blocks(self, blocking: Blocking) -> Iterator[Blocking]:
         single = dict.fromkeys(self.batches, 1)
-        for rows, columns in product(self._cuts(self.rows), self._cuts(self.columns)):
-            yield replace(blocking, tiles=single | rows | columns)
+        whole = [single | {axis: self.trips[axis] for axis in self.nest.whole & single.keys()}]
+        for batches in [single, *whole] if self.nest.whole else [single]:
+            for rows, columns in product(self._cuts(self.rows), self._cuts(self.columns)):
+                yield replace(blocking, tiles=batches | rows | columns)
         for batches in self._cuts(self.batches):
             yield replace(blocking, tiles=self.trips | batches)
 
@@ -152,32 +165,49 @@ class _Model:
         ]
         loops = [*in_block, (first, nest.extents[first]), *self._share(block, counts, threads)]
 
-        near, far = self._traffic(loops, cpu.l1_bytes), self._traffic(loops, cpu.l2_bytes)
-        streaming = near.bytes / cpu.l2_bandwidth
+        near = _total(self._traffic(loops, cpu.l1_bytes))
+        parts = self._traffic(loops, cpu.l2_bytes)
+        streaming, arithmetic = near.bytes / cpu.l2_bandwidth, self.tile.cycles / threads
         alone: float = FORK_CYCLES * (threads > 1)
         alone += _EXPOSED_L2 * streaming + _RESTART_L2 * near.runs
-        alone += max(0, streaming - _HIDDEN_L2 * self.tile.cycles / threads)
-        alone += EXPOSED_MEMORY * far.bytes / cpu.memory_bandwidth + _RESTART_MEMORY * far.runs
+        alone += max(0, streaming - _HIDDEN_L2 * arithmetic)
+        fetching, ahead = self._fetching(blocking, parts, arithmetic)
+        alone += fetching + _RESTART_MEMORY * _total(parts).runs
         registers = nest.size(nest.parallel) / cpu.lanes(nest.item_bytes)
         shared = self.tile.cycles + (slices > 1) * slices * registers * _SLICE_CYCLES
         shared += tasks * _TASK_CYCLES + self._waiting(blocking.slice)
 
-        in_blocks = []
+        in_blocks, covers = [], all(counts.get(axis, 1) == 1 for axis in nest.whole)
         for read in nest.reads:
-            local = self._copying(read, dict(in_block)) * tasks * slices
-            # A shared copy's lines leave the other cores' caches, and then travel back to them.
-            whole = self._copying(read, nest.extents) + FORK_CYCLES * threads
-            whole += inf if read.dynamic else 3 * read.bytes / cpu.memory_bandwidth
+            local = self._copying(read, dict(in_block)) * tasks * slices if covers else inf
+            whole = self._sharing(read, threads) + (inf if read.dynamic and covers else 0)
             in_blocks.append(read.original is not None and local <= whole)
             shared += min(local, whole) if read.original else 0
         if any(write.original for write in nest.writes):
             unpacking = sum(self._copying(write, block) for write in nest.writes)
-            shared += (unpacking + self._spill(block)) * tasks
+            later = sum(self._sharing(write, threads) for write in nest.writes)
+            shared += (unpacking + self._spill(block)) * tasks if covers else later
 
         # Threads finish unevenly by up to one task, and more so when the tasks do not divide.
         share = ceil(tasks / threads) * prod(block.values()) / nest.size(nest.parallel)
         share = min(1, (share + ceil(tasks / threads) / tasks) / 2 + 0.05 / tasks)
-        return Plan(blocking, shared * share + alone, tuple(in_blocks))
+        return Plan(blocking, shared * share + alone, tuple(in_blocks), covers, ahead)
+
+    def _fetching(
+        self, blocking: Blocking, parts: Sequence[Footprint], arithmetic: float
+    ) -> tuple[float, bool]:
+        """The cycles spent waiting for memory, and whether that is with prefetching."""
+        bandwidth, tiles = self.cpu.memory_bandwidth, blocking.tiles
+        reads = zip(self.nest.reads, parts, strict=False)
+        weights = sum(part.bytes for read, part in reads if read.constant) / bandwidth
+        others = _total(parts).bytes / bandwidth - weights
+        # The first tile to use a panel has only its own arithmetic to hide the wait.
+        sharing = prod(tiles[axis] for axis in self.rows)
+        waiting = max(EXPOSED_MEMORY * weights, weights - arithmetic / sharing)
+        in_turn = blocking.tile_order == self.orders[0] or all(tiles[a] == 1 for a in self.columns)
+        ahead = _EXPOSED_AHEAD * weights + _PREFETCH_DRAG * arithmetic if in_turn else inf
+        exposed = EXPOSED_MEMORY * others + min(waiting, ahead)
+        return max(exposed, weights + others - _HIDDEN_MEMORY * arithmetic), ahead < waiting
 
     def _share(self, block: Extents, counts: Extents, threads: int) -> list[Loop]:
         """The loops over tasks, innermost first, cut down to the part that one thread runs."""
@@ -188,8 +218,8 @@ class _Model:
             left /= count / own
         return loops[::-1]
 
-    def _traffic(self, loops: Sequence[Loop], capacity: int) -> Footprint:
-        """What enters a cache.
+    def _traffic(self, loops: Sequence[Loop], capacity: int) -> list[Footprint]:
+        """What enters a cache, for each operand.
 
         While one iteration of a loop fits, the next finds its data still there, so the whole loop
         loads each line once. Each loop further out loads everything again.
@@ -209,7 +239,7 @@ class _Model:
                 unfinished |= axis in self.nest.reducing and previous > 1
         # Results that leave the cache before they are finished are written back as well.
         loaded = [*loaded, *loaded[len(self.nest.reads) :] * 2 * unfinished]
-        return Footprint(*(repeats * sum(column) for column in zip(*loaded, strict=True)))
+        return [Footprint(repeats * part.bytes, repeats * part.runs) for part in loaded]
 
     def _waiting(self, slice: int) -> float:
         """The cycles lost where a tile reads more rows from memory than the hardware follows."""
@@ -228,6 +258,11 @@ class _Model:
             return 0
         size, runs = operand.original.footprint(extents, self.cpu.line_bytes)
         return size / _COPY_BYTES_PER_CYCLE + runs * _RESTART_MEMORY
+
+    def _sharing(self, operand: Operand, threads: int) -> float:
+        """The cycles for one copy of all of `operand`, whose lines travel between the cores."""
+        travel = 3 * operand.bytes / self.cpu.memory_bandwidth
+        return self._copying(operand, self.nest.extents) + FORK_CYCLES * threads + travel
 
     def _spill(self, block: Extents) -> float:
         """The cycles lost if a block of results leaves the cache before it is rearranged."""

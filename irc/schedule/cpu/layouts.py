@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, inf
@@ -12,6 +12,7 @@ from irc.dialects.names import split_names
 from irc.index import Index, Interval
 from irc.schedule.cpu.plans import plan_reduction
 from irc.schedule.cpu.tiles import widths
+from irc.schedule.cpu.winograd import WinogradForm
 from irc.schedule.nests import Nest, Operand
 from irc.schedule.schedule import Step
 from irc.targets.cpu import Cpu
@@ -19,6 +20,8 @@ from irc.transforms.layouts import streaming_order
 
 _TRANSPOSE_CYCLES = 8
 """For each register's worth of elements that changes its innermost axis."""
+_FINISH_CYCLES = 2
+"""For each register's worth of Winograd's sums, which are copied into the result."""
 
 
 @dataclass(frozen=True)
@@ -29,19 +32,23 @@ class _Candidate:
     """The cost of the change that the plan for `nest` does not count."""
 
 
-def choose_layouts(nest: Nest, cpu: Cpu, threads: int) -> tuple[Step, ...]:
+def choose_layouts(
+    nest: Nest, forms: Sequence[WinogradForm], cpu: Cpu, threads: int
+) -> tuple[Step, ...]:
     """The steps that give the fastest plan, counting what they cost at run time."""
     best: tuple[Step, ...] = ()
     least = inf
-    for candidate in _candidates(nest, cpu):
+    for candidate in _candidates(nest, forms, cpu):
         extra = candidate.cycles / threads
         if plan := plan_reduction(candidate.nest, cpu, threads, least - extra):
             best, least = candidate.steps, plan.cycles + extra
     return best
 
 
-def _candidates(nest: Nest, cpu: Cpu) -> Iterator[_Candidate]:
+def _candidates(nest: Nest, forms: Sequence[WinogradForm], cpu: Cpu) -> Iterator[_Candidate]:
     """Each layout for the lanes, with each layout for the operands that are broadcast."""
+    for form in reversed(forms):
+        yield from _for_winograd(nest, form, cpu)
     plain = _Candidate((), nest)
     yield plain
     yield from _for_lanes(plain, cpu)
@@ -49,11 +56,19 @@ def _candidates(nest: Nest, cpu: Cpu) -> Iterator[_Candidate]:
         yield from _for_lanes(blocked, cpu)
 
 
-def _for_lanes(base: _Candidate, cpu: Cpu) -> Iterator[_Candidate]:
+def _for_winograd(direct: Nest, form: WinogradForm, cpu: Cpu) -> Iterator[_Candidate]:
+    lanes, (sums,) = cpu.lanes(direct.item_bytes), direct.writes
+    cycles = sum(_transposing(direct, axis, lanes) for axis in (form.channel, form.filter))
+    cycles += sums.bytes / sums.item_bytes / lanes * _FINISH_CYCLES
+    base = _Candidate((Step("winograd", direct.name, (form.size,)),), form.products, cycles)
+    return _for_lanes(base, cpu, [form.filter])
+
+
+def _for_lanes(base: _Candidate, cpu: Cpu, axes: Sequence[str] = ()) -> Iterator[_Candidate]:
     """Panels along the results' last axis, or the results in blocks along another."""
     nest, lanes = base.nest, cpu.lanes(base.nest.item_bytes)
-    for axis in filter(partial(_is_packable, nest), reversed(nest.parallel)):
-        in_place = all(write.steps[axis] == 1 for write in nest.writes)
+    for axis in filter(partial(_is_packable, nest), axes or reversed(nest.parallel)):
+        in_place = all(write.steps.get(axis) == 1 for write in nest.writes)
         if not in_place and any(write.dynamic for write in nest.writes):
             continue
         cycles = base.cycles + _transposing(nest, axis, lanes)

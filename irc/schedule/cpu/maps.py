@@ -33,12 +33,8 @@ def schedule_map(recorder: Recorder, name: str, cpu: Cpu, threads: int) -> None:
     vector, lanes = _lane_axis(nest), cpu.lanes()
     if (across := _transposed_axis(nest, vector)) and not nest.dynamic & {across, vector}:
         sizes = {across: lanes, vector: lanes}
-    elif vector in nest.dynamic:
-        sizes = {vector: lanes}
-    elif nest.extents[vector] <= _LONGEST_WHOLE_ROW * lanes and nest.operations < 8:
-        sizes = {vector: nest.extents[vector]}
     else:
-        sizes = {vector: lanes * max(1, _VECTORS_PER_STEP // ceil(nest.operations / 8))}
+        sizes = {vector: vector_width(nest, vector, cpu)}
 
     outer: dict[str, int] = {}
     inner: dict[str, list[str]] = {}
@@ -49,10 +45,24 @@ def schedule_map(recorder: Recorder, name: str, cpu: Cpu, threads: int) -> None:
     vectors = [loop for axis in sizes for loop in inner[axis]]
     units = [axis for axis, extent in nest.extents.items() if extent == 1]
     recorder.reorder(name, [*units, *outer, *vectors])
-    if threads > 1 and _cycles(nest, cpu) > 3 * FORK_CYCLES:
+    if threads > 1 and is_long(nest, cpu):
         parallelize_outer(recorder, name, outer, threads)
     for loop in reversed(vectors):
         recorder.attempt("vectorize", name, loop)
+
+
+def vector_width(nest: Nest, axis: str, cpu: Cpu) -> int:
+    lanes = cpu.lanes()
+    if axis in nest.dynamic:
+        return lanes
+    if nest.extents[axis] <= _LONGEST_WHOLE_ROW * lanes and nest.operations < 8:
+        return nest.extents[axis]
+    return lanes * max(1, _VECTORS_PER_STEP // ceil(nest.operations / 8))
+
+
+def is_long(nest: Nest, cpu: Cpu, repeats: int = 1) -> bool:
+    """Whether running a nest without a reduction `repeats` times is worth waking other threads."""
+    return repeats * _cycles(nest, cpu) > 3 * FORK_CYCLES
 
 
 def parallelize_outer(recorder: Recorder, name: str, loops: dict[str, int], threads: int) -> None:

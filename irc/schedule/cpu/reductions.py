@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil, prod
 
+from irc.analysis.buffers import accesses_in, is_weight, root_of
 from irc.dialects.affine import StageOp
 from irc.dialects.elements import shape_of
 from irc.schedule.cpu.blocks import FORK_CYCLES, Plan
@@ -16,11 +17,13 @@ from irc.schedule.lookup import buffers_of, find_loop
 from irc.schedule.nests import Nest, Operand, likely_trips, nest_of_stage
 from irc.schedule.recorder import Recorder
 from irc.schedule.stages import (
-    consumer_of,
+    feeders_of,
+    followers_of,
     name_of,
     nested_stages,
     producer_of,
     read_buffers,
+    whole_axes,
     with_destination,
     with_source,
 )
@@ -35,18 +38,21 @@ _MOST_UNROLLED_STEPS = 100
 def schedule_reduction(recorder: Recorder, nest: Nest, cpu: Cpu, threads: int) -> bool:
     """False if there is no plan for the nest, or its loops cannot be put in the plan's order."""
     stage = recorder.stage(nest.name)
-    producers = [producer_of(buffer, stage) for buffer in read_buffers(stage)]
-    followers = _followers(stage)
+    buffers, followers = read_buffers(stage), followers_of(stage)
+    producers = [producer_of(buffer, stage) for buffer in buffers]
+    written = buffers_of(stage, written=True)[0]
+    whole = whole_axes(nest.writes[0], written, next(iter(followers), None))
     nest = replace(
         nest,
         reads=tuple(
             _cacheable(with_source(*pair), nest) for pair in zip(nest.reads, producers, strict=True)
         ),
         writes=tuple(with_destination(write, followers) for write in nest.writes),
+        whole=frozenset(whole.union(*map(whole_axes, nest.reads, buffers, producers))),
     )
     match plan_reduction(nest, cpu, threads):
         case Plan() as plan:
-            return _TiledReduction(recorder, nest, plan, cpu).apply(producers, followers)
+            return _TiledReduction(recorder, nest, plan, cpu).apply(followers)
         case LanePlan() as plan:
             return _reduce_in_lanes(recorder, nest, plan, cpu, threads)
     return False
@@ -56,7 +62,7 @@ def _cacheable(read: Operand, nest: Nest) -> Operand:
     """An operand of unknown size cannot be packed beforehand, but each task can copy its panel."""
     along_lanes = any(read.steps.get(a) == 1 == nest.writes[0].steps.get(a) for a in nest.parallel)
     reused = any(axis not in read.steps for axis in nest.parallel)
-    return replace(read, original=read) if read.dynamic and along_lanes and reused else read
+    return read.as_copy() if read.dynamic and along_lanes and reused else read
 
 
 class _TiledReduction:
@@ -64,7 +70,7 @@ class _TiledReduction:
         self.recorder, self.nest, self.plan, self.cpu = recorder, nest, plan, cpu
         self.name, self.tile = nest.name, plan.blocking.tile
 
-    def apply(self, producers: Sequence[StageOp | None], followers: Sequence[StageOp]) -> bool:
+    def apply(self, followers: Sequence[StageOp]) -> bool:
         recorder, name = self.recorder, self.name
         stage = recorder.stage(name)
         if not self._tile_loops():
@@ -75,21 +81,23 @@ class _TiledReduction:
         # Once a reduction is sliced, a tile is visited several times before it is finished.
         in_finished = in_task if self.slices else in_tile
 
-        copies = zip(read_buffers(stage), producers, self.plan.copied_in_block, strict=True)
-        for buffer, producer, local in copies:
-            if local and producer is not None:
-                self._place(producer, in_slice)
+        for buffer, local in zip(read_buffers(stage), self.plan.copied_in_block, strict=True):
+            if local and (feeders := feeders_of(buffer, stage)):
+                for feeder in feeders:
+                    self._place(feeder, in_slice)
             elif local and in_slice and buffer in (read := buffers_of(stage, written=False)):
                 recorder.attempt("cache_read", name, read.index(buffer), in_slice)
         for buffer in buffers_of(stage, written=True):
             self._place(producer_of(buffer, stage), in_finished)
-        for follower in followers:
+        for follower in followers if self.plan.finished_in_block else []:
             in_finished = in_finished if _keeps_layout(follower, self.nest) else in_task
             self._place(follower, in_finished)
         for number, buffer in enumerate(buffers_of(stage, written=True)):
             if in_tile and shape_of(buffer.type) != tuple(self._tile_shape()):
                 recorder.attempt("cache_write", name, number, in_tile)
         self._mark_loops()
+        if self.plan.prefetched:
+            self._prefetch_weights()
         return True
 
     def _tile_loops(self) -> bool:
@@ -135,6 +143,17 @@ class _TiledReduction:
             for loop in self.tasks:
                 recorder.attempt("parallelize", name, loop)
 
+    def _prefetch_weights(self) -> None:
+        """For the innermost loop outside the reduction's steps that moves on to other weights."""
+        stage = self.recorder.stage(self.name)
+        for number, buffer in enumerate(buffers_of(stage, written=False)):
+            if is_weight(buffer):
+                used = accesses_in(stage, root_of(buffer))[0].operands
+                outer = (*self.tasks, *self.slices, *self.tiles)
+                moving = [loop for loop in outer if find_loop(stage, loop).variable in used]
+                if moving and self.steps:
+                    self.recorder.attempt("prefetch", self.name, number, moving[-1], self.steps[-1])
+
 
 def _reduce_in_lanes(
     recorder: Recorder, nest: Nest, plan: LanePlan, cpu: Cpu, threads: int
@@ -160,14 +179,6 @@ def _reduce_in_lanes(
     if is_long:
         parallelize_outer(recorder, name, tasks, threads)
     return recorder.attempt("vectorize", name, lanes)
-
-
-def _followers(stage: StageOp) -> list[StageOp]:
-    """The chain of stages that finish the results of `stage`, and take them out of their layout."""
-    chain = [stage]
-    while (follower := consumer_of(chain[-1])) is not None:
-        chain.append(follower)
-    return chain[1:]
 
 
 def _keeps_layout(follower: StageOp, nest: Nest) -> bool:

@@ -2,34 +2,57 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from xdsl.dialects.builtin import UnitAttr
 
 from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.loops import loops_around, loops_of, stage_of
-from irc.dialects.affine import LoopKind, StageOp
+from irc.dialects.affine import LoopKind, StageOp, StoreOp
 from irc.dialects.tensor import ComputeOp
+from irc.schedule.cpu.graph import channel_axes
 from irc.schedule.cpu.layouts import choose_layouts
 from irc.schedule.cpu.maps import schedule_map
 from irc.schedule.cpu.reductions import schedule_reduction
+from irc.schedule.cpu.rows import schedule_rows
+from irc.schedule.cpu.winograd import winograd_forms
 from irc.schedule.cpu.written import schedule_as_written
-from irc.schedule.lookup import stages_in
-from irc.schedule.nests import nest_of_reduction, nest_of_stage
+from irc.schedule.lookup import find_stage, stages_in
+from irc.schedule.nests import nest_of_reduction, nest_of_stage, reduces
 from irc.schedule.recorder import Recorder
+from irc.schedule.rows import row_group
+from irc.schedule.schedule import Step
 from irc.targets.cpu import Cpu
 
 
 def schedule_layouts(recorder: Recorder, cpu: Cpu, threads: int) -> None:
-    for _, compute in stages_in(recorder.function, ComputeOp):
+    """Producers go first, so that each stage knows how its operands arrive."""
+    chosen: dict[str, tuple[Step, ...]] = {}
+    for name, compute in stages_in(recorder.function, ComputeOp):
+        if compute.packed is not None:
+            continue
+        for axis in channel_axes(compute, cpu):
+            recorder.attempt("move_last", name, axis)
+            compute = find_stage(recorder.function, name, ComputeOp)
         nest = nest_of_reduction(compute)
-        if compute.packed is None and nest is not None and nest.reducing:
-            compute.packed = UnitAttr()
-            for step in choose_layouts(nest, cpu, threads):
-                recorder.attempt_all([step])
+        if nest is None or not nest.reducing:
+            continue
+        compute.packed = UnitAttr()
+        nest = replace(nest, name="")
+        forms = list(winograd_forms(compute, nest))
+        if (key := repr((nest, forms))) not in chosen:
+            chosen[key] = choose_layouts(nest, forms, cpu, threads)
+        for step in chosen[key]:
+            recorder.attempt_all([replace(step, stage=name)])
 
 
 def schedule_loops(recorder: Recorder, cpu: Cpu, threads: int) -> None:
-    """Reductions go first, since they take the stages around them into their own loops."""
+    """Rows and then reductions go first, since they take other stages into their loops."""
     done: set[str] = set()
+    for name, host in reversed(stages_in(recorder.function, StageOp)):
+        group = row_group(host) if host.parent_op() is recorder.function else None
+        if group and schedule_rows(recorder, group, cpu, threads):
+            done.add(name)
     for only_reductions in (True, False):
         while stage := _next_stage(recorder, done, only_reductions):
             done.add(stage.stage.data)
@@ -45,7 +68,7 @@ def _next_stage(recorder: Recorder, done: set[str], only_reductions: bool) -> St
         marked |= any(loop.kind is LoopKind.VECTOR for loop in loops_around(stage))
         if name in done or stage.scheduled is not None or marked:
             continue
-        if not only_reductions or ((nest := nest_of_stage(stage)) and nest.reducing):
+        if not only_reductions or reduces(stage):
             return stage
     return None
 
@@ -61,8 +84,9 @@ def _schedule(recorder: Recorder, stage: StageOp, cpu: Cpu, threads: int) -> Non
 
 
 def _updates_in_place(stage: StageOp) -> bool:
-    """Whether each written buffer is reached by one subscript only, as in a lowered tensor op."""
+    """Whether it reaches each buffer that it updates by one subscript, as a tensor op does."""
     accesses = accesses_in(stage)
     written = {root_of(access.source) for access in accesses if access.WRITES}
-    reached = {(a.source, a.indices) for a in accesses if root_of(a.source) in written}
-    return len(reached) == len(written)
+    updated = written & {root_of(a.source) for a in accesses if not isinstance(a, StoreOp)}
+    reached = {(a.source, a.indices) for a in accesses if root_of(a.source) in updated}
+    return len(reached) == len(updated)

@@ -29,10 +29,10 @@ class Type(Piece):
     def read(self, op: Draft, text: Cursor) -> None:
         type = op.reader.type(text)
         for name in self.names:
-            op.types[name] = [type]
+            op.types[name] = [type] * (len(op.operands.get(name, ())) or 1)
 
     def write(self, out: Writer, op: Any) -> str:
-        first, *others = (out.group(op, name)[0].type for name in self.names)
+        first, *others = (value.type for name in self.names for value in out.group(op, name))
         need(all(type == first for type in others))
         return out.attribute(first)
 

@@ -280,6 +280,17 @@ class Layout(Piece):
         )
 
 
+@directive("patch")
+class Patch(Piece):
+    SHOWS = ("patch",)
+
+    def read(self, op: Draft, text: Cursor) -> None:
+        op.properties["patch"] = integer_list(text.list_in("[", Cursor.integer))
+
+    def write(self, out: Writer, op: Any) -> str:
+        return f"[{listed(op.factors)}]"
+
+
 _CONVERSION = "{attributes} : {type source} to {type result}"
 _LAYOUT = " {string stage} $source {layout} " + _CONVERSION
 _ELSE = "[{indices}] <?else {fallback}?> {attributes} : "
@@ -294,6 +305,7 @@ TEMPLATES = {
     "irc_tensor.reshape": _RESHAPING,
     "irc_layout.pack": _LAYOUT,
     "irc_layout.unpack": _LAYOUT,
+    "irc_layout.interleave": " $sources by {patch} {attributes} : {type sources} to {type result}",
     "irc_affine.stage": " {string stage} {flag scheduled} {region} {attributes}",
     "irc_affine.for": " {loop} {attributes}",
     "irc_affine.if": " $condition {region} {else} {attributes}{infer condition i1}",
@@ -309,6 +321,8 @@ TEMPLATES = {
     "irc_affine.store": " $value, $buffer[{indices}] {attributes} : {type buffer}",
     "irc_affine.accumulate": " {word combiner} $value, $buffer[{indices}] {flag unordered} "
     "{attributes} : {type buffer}",
+    "irc_affine.prefetch": " $buffer at {indices one} count {integer count} {attributes} : "
+    "{type buffer}",
     "irc_vector.load": " $buffer" + _ELSE + "{type buffer}, {type result}",
     "irc_vector.store": " $value, $buffer[{indices}] {attributes} : {type buffer}, {type value}",
     "irc_vector.index": " {indices one}" + _RESULT,

@@ -104,6 +104,10 @@ class Body:
                 return self._allocate(op)
             case affine.ViewOp() if is_dynamic(op.source.type) or is_dynamic(op.result.type):
                 self._check_view(op)
+            case affine.PrefetchOp():
+                base, element = self.values[root_of(op.buffer)], element_of(op.buffer.type)
+                place = Place(base, False, element, self.indices.fixed(op.indices[0]))
+                self.memory.prefetch(place, op.count.value.data)
             case affine.StageOp():
                 self.emit(op.body.block.ops)
             case ForOp():

@@ -15,15 +15,18 @@ from irc.analysis.bounds import inside_conditions, ranges_in
 from irc.analysis.sizes import sizes_of
 from irc.backends.cpu.emitter.indices import Indices, as_value
 from irc.backends.cpu.emitter.llvm import (
+    I32,
     POINTER,
     VOID,
     Function,
     Type,
     Value,
+    literal,
     literals,
     number,
     type_of,
 )
+from irc.backends.cpu.program import ALIGNMENT
 from irc.dialects.elements import Array, array_of, dtype_of, element_of
 from irc.dialects.indexed import AccessOp, Lane
 from irc.index import Index, linearize
@@ -90,15 +93,7 @@ class Memory:
         self.f, self.indices = function, indices
 
     def load(self, place: Place) -> Value:
-        f, inside = self.f, self.indices.holds(place.guards)
-        if inside is True:
-            return self._read(place, self._address(place), None)
-        # Reading a harmless address in place of a bad one saves a branch.
-        assert place.fallback is not None
-        f.declarations["outside"] = "@outside = private constant i64 0"
-        address = f.select(as_value(inside), self._address(place), Value(POINTER, "@outside"))
-        fallback = number(place.fallback, place.element)
-        return f.select(as_value(inside), self._read(place, address, None), fallback)
+        return self._read(place, self._guarded_address(place, 1), None)
 
     def store(self, value: Value, place: Place) -> None:
         self._write(value, place, self._address(place))
@@ -109,6 +104,8 @@ class Memory:
         first = place.at({Lane.LANE: lanes[0]})
         if step == 1 and inside is True:
             return self._read(place, self._address(first), count)
+        if step == 1 and not any(Lane.LANE in guard.variables for guard in place.guards):
+            return self._read(place, self._guarded_address(first, count), count)
         if step == 1:
             assert place.fallback is not None
             mask = as_value(inside, count)
@@ -130,6 +127,26 @@ class Memory:
             return
         for position, lane in enumerate(lanes):
             self.store(self.f.lane(value, position), place.at({Lane.LANE: lane}))
+
+    def prefetch(self, place: Place, count: int) -> None:
+        """For reading, into the L2 cache."""
+        f, address = self.f, self._address(place)
+        hints = [literal(I32, number) for number in (0, 2, 1)]
+        for offset in range(0, count * dtype_of(place.element).itemsize, f.cpu.line_bytes):
+            f.call(VOID, "llvm.prefetch.p0", [f.offset(address, offset), *hints])
+
+    def _guarded_address(self, place: Place, count: int) -> Value:
+        """Outside the buffer, that of `count` copies of the fallback, which saves a branch."""
+        if (inside := self.indices.holds(place.guards)) is True:
+            return self._address(place)
+        assert place.fallback is not None
+        data = place.fallback.tobytes()
+        name = f"outside.{data.hex()}.{count}"
+        text = "".join(f"\\{byte:02X}" for byte in data * count)
+        self.f.declarations[name] = (
+            f'@{name} = private constant [{len(data) * count} x i8] c"{text}", align {ALIGNMENT}'
+        )
+        return self.f.select(as_value(inside), self._address(place), Value(POINTER, f"@{name}"))
 
     def _address(self, place: Place) -> Value:
         """The constant part is added last, so that it becomes a displacement."""
