@@ -19,7 +19,7 @@ _PASSES = (
     *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
     *("specialize-tails", "simplify", "lower-vectors"),
     "outline-kernels",
-    *("drop-dead-results", "reduce-strength", "approximate"),
+    *("drop-dead-results", "resolve-subscripts", "reduce-strength", "approximate"),
 )
 
 

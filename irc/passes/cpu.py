@@ -31,6 +31,7 @@ from irc.passes.tensors import (
     FoldConstantsPass,
     FoldScalesPass,
     FusePass,
+    ResolveSubscriptsPass,
     WidenAccumulatorsPass,
 )
 from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
@@ -49,6 +50,7 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         # Before fusion, which would spread a computation on weights over every pixel.
         FoldConstantsPass(),
         DropDeadResultsPass(),
+        ResolveSubscriptsPass(),
         ReduceStrengthPass(),
         *([TensorStepsPass(schedule)] if schedule else []),
         FusePass(),

@@ -12,6 +12,7 @@ PASSES: dict[str, type[ModulePass]] = {
         lowering.ImportPass,
         tensors.FoldConstantsPass,
         tensors.DropDeadResultsPass,
+        tensors.ResolveSubscriptsPass,
         arithmetic.ReduceStrengthPass,
         tensors.FusePass,
         tensors.FoldScalesPass,

@@ -18,6 +18,7 @@ from irc.schedule.recorder import Recorder
 from irc.transforms.constants import fold_constants
 from irc.transforms.dead_results import drop_dead_results
 from irc.transforms.scales import scaling_of
+from irc.transforms.subscripts import resolve_subscripts
 from irc.transforms.widen import widen_accumulators
 
 
@@ -39,6 +40,16 @@ class DropDeadResultsPass(FunctionPass):
 
     def rewrite(self, function: FuncOp) -> None:
         drop_dead_results(function)
+
+
+@dataclass(frozen=True)
+class ResolveSubscriptsPass(FunctionPass):
+    """Makes a subscript that is computed from one axis an index expression, or else a table."""
+
+    name = "irc-resolve-subscripts"
+
+    def rewrite(self, function: FuncOp) -> None:
+        resolve_subscripts(function)
 
 
 @dataclass(frozen=True)

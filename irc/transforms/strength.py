@@ -21,17 +21,34 @@ from irc.transforms.editing import remove_dead_ops
 
 _LARGEST_EXPONENT = 8
 """Each product adds half an ulp."""
+_ROUNDINGS = {
+    *("math.floor", "math.ceil", "math.trunc", "math.round", "math.roundeven"),
+    *("arith.fptosi", "arith.fptoui"),
+}
 _FARTHEST_CONSTANT = 6
 """How many conversions and broadcasts a constant is followed through."""
 
 
 def reduce_strength(scope: Operation) -> None:
     """In a strict function, only what gives the same bits is done."""
+    exact = _rounded_to_integers(scope)
     for op in [op for op in scope.walk() if op.name in _RULES]:
         is_scalar = all(type in ELEMENT_TYPES for type in op.result_types)
-        if is_scalar and (cheaper := _RULES[op.name](op, not is_strict(op))) is not None:
+        fast = not is_strict(op) and exact.isdisjoint(op.results)
+        if is_scalar and (cheaper := _RULES[op.name](op, fast)) is not None:
             replace(op, [cheaper.value])
     remove_dead_ops(scope)
+
+
+def _rounded_to_integers(scope: Operation) -> set[SSAValue]:
+    """What leads there with no reduction between, so that its last bit counts: 41 * (1/41) < 1."""
+    found: set[SSAValue] = set()
+    for op in scope.walk(reverse=True):
+        if isinstance(op, ComputeOp):
+            found.update(op.yielded[result.index] for result in op.results if result in found)
+        elif op.name in _ROUNDINGS or not (op.regions or found.isdisjoint(op.results)):
+            found.update(op.operands)
+    return found
 
 
 def _power(op: Operation, fast: bool) -> Term | None:

@@ -39,7 +39,8 @@ CHEAPENED = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
 }"""
 HALF_READ = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
   %both:2 = irc_tensor.compute "both" [%i: 3] -> tensor<3xf32>, tensor<3xf32> {
-    %0 = irc_tensor.read %x[%i] : tensor<3xf32>
+    %at = arith.maxsi %i, %i : index
+    %0 = irc_tensor.read %x[%at] : tensor<3xf32>
     %1 = arith.negf %0 : f32
     irc_tensor.yield %0, %1 : f32, f32
   }

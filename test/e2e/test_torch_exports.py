@@ -241,3 +241,46 @@ def test_dropping_dead_results_keeps_the_live_one(kept, left):
     trimmed = after(text, "irc-drop-dead-results")
     assert re.search(left, trimmed)
     assert_close(irc.compile(trimmed)(x), irc.compile(text, target="reference")(x))
+
+
+def lookup(table, subscript="%at"):
+    """Sums over %k what it reads through a table."""
+    n = len(table)
+    return f"""func.func @main(%x: tensor<9x3xf32>) -> tensor<{n}x1xf32> {{
+      %table = arith.constant dense<{table}> : tensor<{n}xi32>
+      %zero = arith.constant 0.0 : f32
+      %y = irc_tensor.compute "lookup" [%i: {n}, %u: 1] -> tensor<{n}x1xf32> {{
+        %0 = irc_tensor.read %table[%i + %u] : tensor<{n}xi32>
+        %at = arith.index_cast %0 : i32 to index
+        %sum = irc_tensor.reduce [%k: 3] addf(%zero) -> f32 {{
+          %1 = irc_tensor.read %x[{subscript}, %k] : tensor<9x3xf32>
+          irc_tensor.yield %1 : f32
+        }}
+        irc_tensor.yield %sum : f32
+      }}
+      return %y : tensor<{n}x1xf32>
+    }}"""
+
+
+@pytest.mark.parametrize(
+    ("table", "left"),
+    [
+        ([4], "%x[4, %k]"),
+        ([8, 6, 4, 2], "%x[-%i * 2 + 8, %k]"),
+        ([0, 1, 1, 2, 2, 3], "%x[(%i + 1) floordiv 2, %k]"),
+        ([5, 5, 4, 3, 3, 2, 1, 1], "floordiv 3"),
+        ([2, 1, 0, 1, 2, 3, 2], "%positions"),
+    ],
+)
+def test_a_resolved_subscript_reads_the_same_elements(table, left):
+    text = after(lookup(table), "irc-resolve-subscripts")
+    assert left in text and after(text, "irc-resolve-subscripts") == text
+    x = RNG.normal(size=(9, 3)).astype(np.float32)
+    assert_close(irc.compile(text)(x), x[table].sum(1, keepdims=True))
+
+
+@pytest.mark.parametrize(("table", "subscript"), [([7, 8, 9], "%at"), ([5, 6, 7], "%at + %k")])
+def test_a_subscript_that_leaves_its_tensor_is_still_an_error(table, subscript):
+    kernel = irc.compile(lookup(table, subscript))
+    with pytest.raises(irc.Error, match="outside"):
+        kernel(np.zeros((9, 3), np.float32))

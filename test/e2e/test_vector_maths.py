@@ -197,3 +197,15 @@ def test_cheap_forms_keep_their_values(body, numerics):
     if numerics == "strict":
         assert_same(got, want)
     np.testing.assert_allclose(got, want, rtol=5e-7, atol=2e-45)
+
+
+def test_a_quotient_that_is_rounded_to_an_integer_stays_exact():
+    kernel = irc.compile("""func.func @main(%x: tensor<4x8xf32>) -> tensor<32xi32> {
+      %c = arith.constant dense<41.0> : tensor<4x8xf32>
+      %0 = arith.divf %x, %c : tensor<4x8xf32>
+      %1 = tensor.collapse_shape %0 [[0, 1]] : tensor<4x8xf32> into tensor<32xf32>
+      %2 = arith.negf %1 : tensor<32xf32>
+      %3 = arith.fptosi %2 : tensor<32xf32> to tensor<32xi32>
+      return %3 : tensor<32xi32>
+    }""")
+    assert kernel(np.arange(32, dtype=np.float32).reshape(4, 8) * -41).tolist() == [*range(32)]
