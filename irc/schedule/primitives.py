@@ -191,11 +191,11 @@ ON_TENSORS: Primitives = {
     "winograd": _winograd,
 }
 MARKS: Primitives = {
+    "prefetch": _prefetch,
     "parallelize": _marking(LoopKind.PARALLEL),
     "unroll": _marking(LoopKind.UNROLLED),
     "vectorize": _marking(LoopKind.VECTOR),
     "kernelize": _kernelize,
-    "prefetch": _prefetch,
 }
 ON_LOOPS: Primitives = {
     "inline": _inline_loops,

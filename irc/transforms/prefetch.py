@@ -36,7 +36,8 @@ def prefetch(buffer: SSAValue, outer: ForOp, inner: ForOp) -> None:
     moving = [loop for loop in around if loop not in within and loop.variable in position.variables]
     steps = within[: within.index(inner) + 1]
     counters = {loop.variable for loop in within}
-    is_known = all(v in counters or not is_defined_in(v, outer) for v in position.variables)
+    computed = {*position.variables} - {*counters, outer.variable}
+    is_known = not any(is_defined_in(value, outer) for value in computed)
     if not is_known or outer not in moving or not all(map(_is_countable, (*moving, *within))):
         raise error_at(read, f"{refusal}: loops of known lengths from zero must move this read")
 

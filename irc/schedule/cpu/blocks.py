@@ -37,7 +37,8 @@ _EXPOSED_L2 = 0.08
 _EXPOSED_AHEAD = 0.15
 EXPOSED_MEMORY = 0.35
 """The shares of the time for transfers that arithmetic does not hide."""
-_HIDDEN_L2 = _HIDDEN_MEMORY = 0.7
+_HIDDEN_L2 = 0.7
+_HIDDEN_MEMORY = 0.5
 """Transfers that take more than this share of the arithmetic's time are not hidden."""
 _PREFETCH_DRAG = 0.03
 """The share by which a prefetch in each step slows the arithmetic."""
