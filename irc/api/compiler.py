@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from irc.api.choices import TARGETS, check_target, checked_threads
 from irc.api.kernel import Kernel
-from irc.api.models import compile_model, is_onnx, load_model
+from irc.api.models import deferred, is_onnx, load_model
 
 if TYPE_CHECKING:
     from irc.api.cache import Entry
@@ -46,12 +46,14 @@ def compile(
     """
     check_target(target)
     threads = checked_threads(threads)
-    if is_onnx(source):
-        options = target, entry, schedule_of(schedule), threads, numerics
-        return compile_model(load_model(source), compile, *options)
     cached = cache_entry(source, target, entry, schedule, threads, numerics)
     if cached and (kernel := cached.load()):
         return kernel
+    if is_onnx(source):
+        model = load_model(source)
+        if model.is_static:
+            return compile(model.bind_symbols({}), target, entry, schedule, threads, numerics)
+        return deferred(model, compile, target, entry, schedule_of(schedule), threads, numerics)
     from irc.api.job import start_job
 
     given = schedule_of(schedule)

@@ -14,6 +14,8 @@ from irc.errors import Error, SourceName
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
 
+    from irc.frontends.onnx.graph import BoundModel
+
 _PACKAGE = Path(__file__).resolve().parents[1]
 _CODE_SUFFIXES = (".py", ".ll", ".lark")
 _DEPENDENCIES = ("xdsl", "islpy", "llvmlite", "numpy")
@@ -34,7 +36,7 @@ def source_digest(source: object) -> str | None:
     if isinstance(source, os.PathLike):
         return path_digest(Path(source))
     if is_loaded_instance(source, "irc.frontends.onnx.graph", "BoundModel"):
-        return digest_of("onnx", source.digest)  # type: ignore[attr-defined]
+        return _model_digest(source)  # type: ignore[arg-type]
     if is_loaded_instance(source, "xdsl.dialects.builtin", "ModuleOp"):
         return _module_digest(source)  # type: ignore[arg-type]
     return None
@@ -84,6 +86,14 @@ def compiler_digest() -> str:
 
 def _text_digest(text: str) -> str:
     return sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def _model_digest(bound: BoundModel) -> str:
+    """A file that says it all has the digest of its path, so a hit needs no reading of ONNX."""
+    model = bound.model
+    if model.file_digest is not None:
+        return digest_of("file", model.file, model.file_digest)
+    return digest_of("onnx", model, bound.shapes)
 
 
 def _module_digest(module: ModuleOp) -> str | None:

@@ -41,7 +41,7 @@ def load_model(source: object) -> Model:
     return read_model(Path(source)) if isinstance(source, os.PathLike) else model_of(source)
 
 
-def compile_model(
+def deferred(
     model: Model,
     compile: Callable[..., Kernel],
     target: str,
@@ -50,7 +50,7 @@ def compile_model(
     threads: int | None,
     numerics: str,
 ) -> Kernel:
-    """`compile` is `irc.compile`. Its options are checked now, even if it runs later."""
+    """A kernel that runs `compile` for each new shape. Its options are checked now."""
     from irc.dialects.functions import check_numerics
 
     def specialize(bound: BoundModel) -> Kernel:
@@ -59,8 +59,6 @@ def compile_model(
     if entry not in (None, "main"):
         raise Error(f"there is no function {entry!r}; that of an ONNX model is 'main'")
     check_numerics(numerics)
-    if model.is_static:
-        return specialize(model.bind_symbols({}))
     report = {"target": target, "entry": "main", "numerics": numerics, "symbols": model.symbols}
     return _Specializer(model, report, specialize).kernel
 

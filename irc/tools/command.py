@@ -112,7 +112,8 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
     def source() -> Source:
         from irc.api.modules import parse_verified
 
-        return parse_verified(*read_input(path)) if path == STANDARD_STREAM else flags.source
+        given = source_of(flags)
+        return parse_verified(*read_input(path)) if path == STANDARD_STREAM else given
 
     def start(target: str) -> Job:
         from irc.api.job import start_job
@@ -125,10 +126,7 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
 def run_command(parser: ArgumentParser, command: Callable[[Namespace], None]) -> int:
     """Runs `command` on the process's flags, and gives the exit status."""
     try:
-        flags = parser.parse_args()
-        if "input" in flags:
-            flags.source = source_of(flags)
-        command(flags)
+        command(parser.parse_args())
         sys.stdout.flush()
     except Error as error:
         print(error, file=sys.stderr)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,21 @@ def _dimension(text: str) -> tuple[str, int]:
 
 def source_of(flags: Namespace) -> Path | BoundModel:
     """The input's path, or for an ONNX model that model with the shapes that the flags give."""
+    if "source" not in flags:
+        flags.source = _read_source(flags)
+    source: Path | BoundModel = flags.source
+    return source
+
+
+def cache_sources(flags: Namespace) -> Iterator[Path | BoundModel]:
+    """What the input may be cached as. The first is found without reading a model."""
+    if not flags.dim:
+        yield flags.input
+    if source_of(flags) is not flags.input:
+        yield source_of(flags)
+
+
+def _read_source(flags: Namespace) -> Path | BoundModel:
     path: Path = flags.input
     if path.suffix.lower() != ".onnx":
         if flags.dim:

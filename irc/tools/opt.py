@@ -15,6 +15,7 @@ from irc.errors import Diagnostic, Error
 from irc.files import write_file
 from irc.tools.command import add_output_flag, new_parser, read_input, run_command
 from irc.tools.expectations import check_diagnostics
+from irc.tools.models import source_of
 from irc.tools.watching import checking, print_remark
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def _optimize(flags: Namespace) -> None:
         write_file(flags.output, _pass_list(extensions))
         return
     optimizer = _Optimizer(flags, extensions)
-    is_text = flags.source is flags.input
+    is_text = source_of(flags) is flags.input
     text, name = read_input(flags.input) if is_text else ("", str(flags.input))
     outputs, errors = [], []
     for first_line, part in _split(text) if flags.split_input_file else [(1, text)]:
@@ -120,8 +121,8 @@ class _Optimizer:
 
         flags = self._flags
         with self._timed("parse"):
-            is_text = flags.source is flags.input
-            module = parse(text, name, first_line) if is_text else module_of(flags.source)
+            source = source_of(flags)
+            module = parse(text, name, first_line) if source is flags.input else module_of(source)
             self._extensions.realize(module)
             verify(module)
         set_numerics(module, flags.numerics)

@@ -24,6 +24,7 @@ from irc.files import STANDARD_STREAM, is_standard_output, write_files
 from irc.tools.arrays import load_arguments, to_npz
 from irc.tools.command import job_starter
 from irc.tools.comparison import describe_check
+from irc.tools.models import cache_sources
 from irc.tools.profile import describe_profile
 from irc.tools.timing import format_seconds, seconds_per_call
 from irc.tools.watching import watched
@@ -91,11 +92,12 @@ def _prepare(
     There is no job if the kernel comes from the cache.
     """
     is_watched = flags.remarks or flags.check_each or flags.profile
-    source = None if is_watched or flags.input == STANDARD_STREAM else flags.source
     options = flags.entry, flags.schedule, flags.threads, flags.numerics
-    cached = cache_entry(source, flags.target, *options)
-    if cached and (kernel := cached.load()):
-        return kernel, _arguments(flags, kernel.signature), None
+    cached = None
+    for source in () if is_watched or flags.input == STANDARD_STREAM else cache_sources(flags):
+        cached = cache_entry(source, flags.target, *options)
+        if cached and (kernel := cached.load()):
+            return kernel, _arguments(flags, kernel.signature), None
     schedule, job = schedule_of(flags.schedule), start(flags.target)
     arguments = _arguments(flags, job.signature)
     with watched(flags, job, arguments):

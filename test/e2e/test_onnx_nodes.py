@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -110,3 +111,10 @@ def test_the_cases_on_other_types_are_refused():
 def test_nearly_all_cases_run():
     assert len(TYPED) > 500
     assert sum(map(bool, map(refusal_of, TYPED))) < len(TYPED) / 20
+
+
+def test_the_manual_lists_every_operator():
+    page = (Path(__file__).parents[2] / "docs/onnx.md").read_text()
+    table = page.partition("## Operators")[2].split("\n\n")[1]
+    cells = " ".join(row.split("|")[2] for row in table.splitlines()[2:])
+    assert sorted(re.findall(r"\b[A-Z]\w+", cells)) == sorted(RULES)

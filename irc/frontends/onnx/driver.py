@@ -16,9 +16,10 @@ from irc.errors import Error, Position
 from irc.frontends.onnx.emitter import Emitter, Function
 from irc.frontends.onnx.graph import BoundModel, Graph, Model, Node, location_at
 from irc.frontends.onnx.operators import RULES
+from irc.frontends.onnx.problems import Problem
 from irc.frontends.onnx.support import type_problem
 from irc.frontends.onnx.values import Cursor, Tensor
-from irc.frontends.onnx.weights import TYPE_NAMES, Unreadable, Weight
+from irc.frontends.onnx.weights import TYPE_NAMES, Weight
 
 Scope = MutableMapping[str, Tensor | Weight]
 
@@ -69,7 +70,7 @@ def _apply_rule(emitter: Emitter, node: Node, inputs: list[Tensor | None]) -> li
         raise node.error(problem)
     try:
         given = RULES[node.operator](emitter, *inputs, **node.attributes)
-    except Unreadable as problem:
+    except Problem as problem:
         raise node.error(str(problem)) from None
     results = [given] if isinstance(given, Tensor) else list(given)
     for name in filter(None, node.outputs[len(results) :]):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import sha256
 from typing import Any
 
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, LocationAttr, NameLoc, StringAttr
@@ -87,10 +86,14 @@ class Port:
 
 @dataclass(frozen=True)
 class Model:
+    """Its `repr` says all that the import reads, since that of a weight holds a digest."""
+
     file: str
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     graph: Graph
+    file_digest: str | None = None
+    """The file's SHA-256, if it alone decides the import: with no symbol and no external data."""
 
     @property
     def symbols(self) -> list[str]:
@@ -100,11 +103,6 @@ class Model:
     @property
     def is_static(self) -> bool:
         return not self.symbols and all(port.dimensions is not None for port in self.inputs)
-
-    @cached_property
-    def digest(self) -> str:
-        """Stands for all that the import reads: the text of a weight holds its own digest."""
-        return sha256(ascii(self).encode()).hexdigest()
 
     def bind(self, shapes: Sequence[Shape], sizes: Mapping[str, int] = {}) -> BoundModel:
         """The model for inputs of these shapes, in which the symbols in `sizes` are given."""
@@ -146,10 +144,6 @@ class BoundModel:
 
     model: Model = field(repr=False)
     shapes: tuple[Shape, ...]
-
-    @property
-    def digest(self) -> str:
-        return f"{self.model.digest} {self.shapes}"
 
 
 def location_at(position: Position) -> FileLineColLoc:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,12 @@ from onnx import AttributeProto, ModelProto, helper
 
 from irc.errors import Error, Position
 from irc.files import read_file
+from irc.frontends.onnx.external import ExternalData
 from irc.frontends.onnx.graph import Graph, Model, Node, Port
 from irc.frontends.onnx.ordering import in_order, undefined_uses
+from irc.frontends.onnx.problems import Problem
 from irc.frontends.onnx.support import node_problems, operator_problem
 from irc.frontends.onnx.weights import (
-    Unreadable,
     Weight,
     element_for,
     read_sparse_weight,
@@ -34,15 +36,17 @@ _LFS_POINTER = b"version https://git-lfs"
 
 
 def read_model(path: Path) -> Model:
-    return _Reader(_parse(path), str(path), path).model()
+    data, external = read_file(path), ExternalData(path)
+    model = _Reader(_parse(data, path), str(path), external).model()
+    is_whole = model.is_static and not external.is_used
+    return replace(model, file_digest=sha256(data).hexdigest()) if is_whole else model
 
 
 def model_of(proto: Any) -> Model:
-    return _Reader(proto, "<model>", None).model()
+    return _Reader(proto, "<model>", ExternalData(None)).model()
 
 
-def _parse(path: Path) -> Any:
-    data = read_file(path)
+def _parse(data: bytes, path: Path) -> Any:
     if data.startswith(_LFS_POINTER):
         raise Error(f"'{path}' is a Git LFS pointer, not a model; fetch it with git lfs pull")
     try:
@@ -67,8 +71,8 @@ class _Scope:
 
 
 class _Reader:
-    def __init__(self, proto: Any, file: str, path: Path | None) -> None:
-        self._proto, self._file, self._path = proto, file, path
+    def __init__(self, proto: Any, file: str, external: ExternalData) -> None:
+        self._proto, self._file, self._external = proto, file, external
         self._functions = {(f.domain, f.name, f.overload): f for f in proto.functions}
         self._errors: list[Error] = []
         self._serials = count(1)
@@ -93,7 +97,7 @@ class _Reader:
     def _reading(self, part: str, position: Position | None = None) -> Iterator[None]:
         try:
             yield
-        except Unreadable as problem:
+        except Problem as problem:
             where = "" if position else f" of '{self._file}'"
             self._errors.append(Error(f"{part}{where}: {problem}", position))
 
@@ -101,7 +105,7 @@ class _Reader:
         element, dimensions, type = None, None, info.type.tensor_type
         with self._reading(f"{role} {info.name!r}"):
             if (kind := info.type.WhichOneof("value")) not in ("tensor_type", None):
-                raise Unreadable(f"irc supports tensors only, not a {kind.removesuffix('_type')}")
+                raise Problem(f"irc supports tensors only, not a {kind.removesuffix('_type')}")
             if type.HasField("shape"):
                 dimensions = tuple(_dimension(info.name, *d) for d in enumerate(type.shape.dim))
             if type.elem_type or role == "input":
@@ -118,8 +122,8 @@ class _Reader:
         for name, tensor, read in (*dense, *sparse):
             with self._reading(f"weight {name!r}"):
                 if scope.value(name) in weights:
-                    raise Unreadable("it is defined twice")
-                weights[scope.value(name)] = read(tensor, self._path)
+                    raise Problem("it is defined twice")
+                weights[scope.value(name)] = read(tensor, self._external)
         nodes = list(self._nodes(proto.node, scope))
         outputs = tuple(scope.value(output.name) for output in proto.output)
         return Graph(weights, nodes if self._errors else in_order(nodes), outputs)
@@ -160,6 +164,8 @@ class _Reader:
         defaults = {attribute.name: attribute for attribute in function.attribute_proto}
         for name in sorted(given.keys() - {*defaults, *function.attribute}, key=str):
             self._errors.append(call.error(f"its function has no attribute {name!r}"))
+        if any(attribute.type == AttributeProto.GRAPH for attribute in given.values()):
+            self._errors.append(call.error("irc does not support passing a graph to a function"))
         if len(call.inputs) > len(function.input) or len(call.outputs) > len(function.output):
             self._errors.append(call.error("it has more inputs or outputs than its function"))
         names = dict.fromkeys(function.input, "")
@@ -178,9 +184,9 @@ class _Reader:
             with self._reading(f"{node}: attribute {name!r}", node.position):
                 match attribute.type:
                     case AttributeProto.TENSOR:
-                        values[name] = read_weight(attribute.t, self._path)
+                        values[name] = read_weight(attribute.t, self._external)
                     case AttributeProto.SPARSE_TENSOR:
-                        values[name] = read_sparse_weight(attribute.sparse_tensor, self._path)
+                        values[name] = read_sparse_weight(attribute.sparse_tensor, self._external)
                     case AttributeProto.GRAPH:
                         values[name] = self._graph(attribute.g, replace(scope, call=node))
                     case AttributeProto.STRING:

@@ -11,8 +11,9 @@ from onnx import AttributeProto, defs
 
 from irc.frontends.onnx.graph import Node
 from irc.frontends.onnx.operators import RULES
+from irc.frontends.onnx.problems import Problem
 from irc.frontends.onnx.values import Tensor
-from irc.frontends.onnx.weights import TYPE_NAMES, TypeCode, Unreadable, element_for
+from irc.frontends.onnx.weights import TYPE_NAMES, TypeCode, element_for
 
 OLDEST_OPSET, NEWEST_OPSET = 11, 29
 """Another opset will do for an operator that is the same there."""
@@ -86,7 +87,7 @@ def _value_problems(name: str, value: object, annotation: object) -> Iterator[st
     elif annotation is TypeCode and isinstance(value, int):
         try:
             element_for(value)
-        except Unreadable as problem:
+        except Problem as problem:
             yield str(problem)
 
 

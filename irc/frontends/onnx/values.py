@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from math import prod
+from math import isfinite, prod
 
 import numpy as np
 from xdsl.dialects.builtin import i1
@@ -24,6 +24,7 @@ from irc.dialects.scalars import scalar_op
 from irc.dialects.sizes import TestOp, value_of
 from irc.dialects.tensor import ReadOp
 from irc.frontends.builder.dtypes import OPERATIONS, conversions
+from irc.frontends.onnx.problems import Problem
 from irc.index import Index
 
 Subscripts = Sequence[Index | int]
@@ -167,6 +168,8 @@ Operand = Scalar | float
 
 def _rounded(number: float, element: Attribute) -> float:
     if not is_float(element):
+        if not isfinite(number):
+            raise Problem(f"{number} is not an integer")
         return number
     with np.errstate(over="ignore"):
         return float(np.array(float(number)).astype(dtype_of(element)))

@@ -64,9 +64,10 @@ class _Stretch:
             case "align_corners":
                 return x * last / max(steps, 1)
             case "tf_crop_and_resize":
-                length = self.end - self.start
+                # As in other runtimes, the crop's ends round to f32: 0.2 of 5 steps is step 1.
+                start, length = np.float32(self.start), np.float32(self.end - self.start)
                 way = x * length * last / steps if steps else x + length * last / 2
-                return way + self.start * last
+                return way + start * last
             case "pytorch_half_pixel" if not steps:
                 return x
             case "half_pixel_symmetric":
@@ -105,9 +106,7 @@ def _resize(
     result, outside = x, {}
     if mode != "nearest":
         result = widened(node, x) if is_float(x.element) else node.cast(x, f64, "widen")
-    for stretch in reversed(
-        stretches
-    ):  # The last axis is the dearest, so it goes while it is small.
+    for stretch in reversed(stretches):  # Only the last axis gathers single elements.
         if (stretch.count, stretch.scale, stretch.start, stretch.end) == (stretch.size, 1, 0, 1):
             continue
         sources = stretch.sources(coordinate_transformation_mode)
