@@ -219,6 +219,8 @@ class Index:
             dividend = atom.dividend.substitute(replacements)
             return dividend % atom.divisor if isinstance(atom, Mod) else dividend // atom.divisor
 
+        if self.is_linear and replacements.keys().isdisjoint(self.terms):
+            return self
         return self._map_atoms(replace)
 
     def simplify(self, ranges: Ranges) -> Index:

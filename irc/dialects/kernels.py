@@ -52,6 +52,12 @@ def is_weight_parameter(value: SSAValue) -> bool:
     return any(WEIGHT_KEY in each.data for each in kernel.arg_attrs.data[value.index :][:1])
 
 
+def unmark(function: FuncOp) -> None:
+    """Makes an ordinary function of a kernel."""
+    if function.attributes.pop(KERNEL_KEY, None) is not None:
+        function.arg_attrs = None
+
+
 def name_copy(call: CallOp, name: str, stages: Mapping[str, str]) -> None:
     call.attributes[_NAME_KEY] = StringAttr(name)
     if any(old != new for old, new in stages.items()):

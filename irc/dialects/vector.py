@@ -7,6 +7,7 @@ first of two. A back end cuts vectors into its own registers, and masks a last, 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from math import prod
 
 from xdsl.dialects.builtin import StringAttr, VectorType, i1
@@ -184,8 +185,16 @@ class MapOp(IRDLOperation):
         require(predicate in PREDICATES.get(function, [None]), "the predicate does not fit")
         lanes = lanes_of(type)
         require(all(lanes_of(t) == lanes for t in self.operand_types), "the shapes differ")
-        scalars = Block(arg_types=map(element_of, self.operand_types)).args
-        scalar_op(function, scalars, element_of(type), predicate).verify_()
+        _verify_scalar(
+            function, (*map(element_of, self.operand_types),), element_of(type), predicate
+        )
+
+
+@cache
+def _verify_scalar(
+    function: str, operands: tuple[Attribute, ...], result: Attribute, predicate: str | None
+) -> None:
+    scalar_op(function, Block(arg_types=operands).args, result, predicate).verify_()
 
 
 @irdl_op_definition

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
 
+from irc.dialects.kernels import unmark
 from irc.frontends.export import export_function
 from irc.passes.pipeline import FunctionPass
 from irc.transforms.lower_tensors import lower_to_loops
@@ -23,3 +24,4 @@ class ExportPass(FunctionPass):
         if any(op.name.startswith(_ON_TENSORS) for op in function.walk()):
             lower_to_loops(function)
         export_function(function)
+        unmark(function)

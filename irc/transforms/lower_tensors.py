@@ -27,10 +27,11 @@ from irc.dialects.building import Builder, erase, replace
 from irc.dialects.elements import ELEMENT_TYPES, element_of
 from irc.dialects.functions import is_unordered
 from irc.dialects.layout import InterleaveOp, LayoutOp
+from irc.dialects.names import fresh_name
 from irc.dialects.sizes import Dimension, declare_sizes, shape_like, sizes_of
 from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, ReshapeOp
 from irc.index import Index
-from irc.transforms.editing import body_of, build_nest, copy_ops, fresh_stage
+from irc.transforms.editing import body_of, build_nest, copy_ops, fresh_stage, named_ops
 from irc.transforms.layouts import expand_layout, gather_sources, interleaving_of
 from irc.transforms.simplify import simplify
 
@@ -42,8 +43,9 @@ def lower_to_loops(function: FuncOp) -> None:
         expand_layout(op)
     for woven in [op for op in function.walk() if isinstance(op, InterleaveOp)]:
         gather_sources(woven)
+    taken = {op.stage.data for op in named_ops(function)}
     for compute in [op for op in function.walk() if isinstance(op, ComputeOp)]:
-        _ComputeLowering(compute).run()
+        _ComputeLowering(compute, taken).run()
     buffers = _Buffers()
     for access in [op for op in function.walk() if isinstance(op, ReadOp | ReshapeOp)]:
         builder, source = Builder.before(access), buffers.of(access.operands[0], access)
@@ -80,8 +82,8 @@ class _Buffers:
 class _ComputeLowering:
     """A reduction becomes up to three stages: `name.init`, `name` and `name.finish`."""
 
-    def __init__(self, compute: ComputeOp) -> None:
-        self.compute, self.name = compute, compute.stage.data
+    def __init__(self, compute: ComputeOp, taken: set[str]) -> None:
+        self.compute, self.name, self.taken = compute, compute.stage.data, taken
         self.builder = Builder.before(compute)
 
     def run(self) -> None:
@@ -97,10 +99,14 @@ class _ComputeLowering:
         else:
             totals = [self._alloc(value, f"{self.name}.total") for value in reduction.results]
             self._reduce(reduction, totals)
-            finish = fresh_stage(f"{self.name}.finish", compute)
+            finish = self._part("finish")
             known = dict[SSAValue, SSAValue](zip(reduction.results, totals, strict=True))
             self._define(finish, compute.yielded, outputs, known)
         replace(compute, [self.builder.value(ToTensorOp(output)) for output in outputs])
+
+    def _part(self, suffix: str) -> str:
+        self.taken.add(name := fresh_name(f"{self.name}.{suffix}", self.taken))
+        return name
 
     def _alloc(self, like: SSAValue, name: str) -> SSAValue:
         return self.builder.value(AllocOp(like.type, self.compute.shape), name)
@@ -148,7 +154,7 @@ class _ComputeLowering:
         erase(compute)
 
     def _reduce(self, reduction: ReduceOp, totals: Sequence[SSAValue]) -> None:
-        init = fresh_stage(f"{self.name}.init", self.compute)
+        init = self._part("init")
         self._define(init, reduction.initial, totals, {}, checks=False)
         builder, axes = self._nest(self.name, reduction)
         point = [axes[axis] for axis in self.compute.axes]

@@ -98,7 +98,7 @@ def _is_static_buffer(value: SSAValue) -> bool:
 
 def _can_be_passed(value: SSAValue) -> bool:
     if is_buffer(value):
-        return _is_static_buffer(value)
+        return _is_static_buffer(value) and not is_dynamic(root_of(value).type)
     says_more = value.type == INDEX or isinstance(value.owner, TestOp)
     return value.type in ELEMENT_TYPES and (_is_literal(value) or not says_more)
 
@@ -198,8 +198,9 @@ def _arguments_for(used: Sequence[SSAValue], stages: Group) -> list[SSAValue]:
 
 def _erase_if_unused(value: SSAValue) -> None:
     op = value.owner
-    is_ours = isinstance(op, AllocOp | ViewOp | arith.ConstantOp)
-    if is_ours and isinstance(op, Operation) and op.parent and value.first_use is None:
+    if not isinstance(op, AllocOp | ViewOp | arith.ConstantOp) or may_fail(op):
+        return
+    if op.parent and value.first_use is None:
         operands = list(op.operands)
         erase(op)
         for operand in filter(is_buffer, operands):

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from layered_programs import after, check_dense, dense_case, dense_layers
+from upstream_runner import upstream_kernel
 from xdsl.dialects.func import CallOp
 
 import irc
@@ -21,6 +22,13 @@ LAYERS = dense_layers(3)
 
 def kernels_in(module):
     return [function for function in functions_in(module) if is_kernel(function)]
+
+
+def with_weight(first):
+    """Three small layers, of which the first has a constant weight."""
+    text = dense_layers(3, 4, 6).replace(", %w0: tensor<6x6xf32>", "")
+    constant = f"%w0 = arith.constant dense<{first.tolist()}> : tensor<6x6xf32>"
+    return text.replace("%c0 =", f"{constant}\n%c0 =")
 
 
 def test_equal_layers_are_emitted_once_and_not_inlined():
@@ -49,6 +57,32 @@ def test_exported_kernels_compile_again():
     assert y.tolist() == [64] * 32 + [65] * 32
 
 
+def test_exported_kernels_with_weights_run_under_upstream(mlir_opt):
+    arguments, expected = dense_case(3, 4, 6)
+    text = irc.to_text(after(with_weight(arguments.pop(1)), "irc-cpu,irc-export"))
+    assert "call @" in text
+    with upstream_kernel(mlir_opt, text) as kernel:
+        np.testing.assert_allclose(kernel(*arguments)[0], expected, rtol=1e-4, atol=1e-5)
+
+
+def test_a_kernel_of_upstream_ops_is_inlined_and_may_alias():
+    text = """func.func private @shift(%a: memref<64xf32>, %b: memref<64xf32>)
+        attributes {irc.kernel} {
+      affine.for %i = 0 to 63 {
+        %v = affine.load %a[%i] : memref<64xf32>
+        affine.store %v, %b[%i + 1] : memref<64xf32>
+      }
+      return
+    }
+    func.func @main(%x: memref<64xf32>) {
+      func.call @shift(%x, %x) : (memref<64xf32>, memref<64xf32>) -> ()
+      return
+    }"""
+    x = np.arange(1, 65, dtype=np.float32)
+    irc.compile(text)(x)
+    assert (x == 1).all()
+
+
 def test_strict_numerics_carry_over():
     module = irc.parse(LAYERS)
     set_numerics(module, "strict")
@@ -75,9 +109,7 @@ def test_a_step_changes_only_the_copy_that_it_names(source):
 
 
 def test_a_weight_is_known_inside_its_kernel_and_tells_kernels_apart():
-    values = np.arange(36.0).reshape(6, 6).tolist()
-    text = dense_layers(3, 4, 6).replace(", %w0: tensor<6x6xf32>", "")
-    text = text.replace("%c0 =", f"%w0 = arith.constant dense<{values}> : tensor<6x6xf32>\n%c0 =")
+    text = with_weight(np.arange(36.0).reshape(6, 6))
     stages = (op for op in after(text, OUTLINE).walk() if isinstance(op, StageOp))
     nests = [nest for nest in map(nest_of_stage, stages) if nest.reducing]
     assert [[read.constant for read in nest.reads] for nest in nests] == [

@@ -14,7 +14,7 @@ from irc.dialects.building import Builder, erase
 from irc.dialects.elements import ELEMENT_TYPES, is_dynamic
 from irc.dialects.functions import functions_in
 from irc.dialects.indexed import AccessOp, IndexedOp
-from irc.dialects.kernels import kernel_of
+from irc.dialects.kernels import is_kernel, kernel_of, unmark
 from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.sizes import Dimension, canonical, declare_sizes, is_precondition, value_of
 from irc.dialects.tensor import ComputeOp
@@ -51,6 +51,9 @@ def import_with_reasons(module: Operation) -> dict[Operation, str]:
     """Imports every function, and says for each op that a rule refused why it did."""
     written = set(module.walk())
     unused = {op for op in written if is_native(op) and _is_unused(op)}
+    for kernel in filter(is_kernel, functions_in(module)):
+        if not all(map(is_native, kernel.walk())):
+            unmark(kernel)  # The verifier could not tell what it writes.
     for scope in _modules_in(module):
         func.inline_calls(scope)
     reasons: dict[Operation, str] = {}

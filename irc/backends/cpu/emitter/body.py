@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import reduce
 from itertools import product
 from typing import Any, Protocol
@@ -195,7 +194,7 @@ class Body:
         if conditions:
             inside = as_value(self.indices.holds(map(self.indices.fixed, conditions)))
             self._require(inside, op, f"this access is outside {op.source.type}")
-        return replace(place.at(self.indices.known), base=self.values[root_of(op.source)])
+        return place.at(self.indices.known)._replace(base=self.values[root_of(op.source)])
 
     # Run-time sizes
 

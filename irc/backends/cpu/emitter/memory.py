@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute
@@ -35,8 +34,7 @@ Scaled = tuple[Index, tuple[Index, ...]]
 """A part of a position, and the run-time sizes that it is multiplied by."""
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Where an access goes: `position` elements past `base`, wherever no guard is negative.
 
     The dimensions in front of a `?` add their `scaled` parts to that.
@@ -56,7 +54,7 @@ class Place:
         place = Place(base, on_stack, element_of(access.source.type), position, tuple(scaled))
         if (fallback := access.fallback) is None:
             return place
-        return replace(place, guards=tuple(inside_conditions(access)), fallback=array_of(fallback))
+        return place._replace(guards=tuple(inside_conditions(access)), fallback=array_of(fallback))
 
     def at(self, values: Mapping[Any, Index | int]) -> Place:
         guards = tuple(guard.substitute(values) for guard in self.guards)
