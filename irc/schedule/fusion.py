@@ -11,9 +11,10 @@ from irc.dialects.elements import shape_of
 from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp, ReduceOp
 from irc.index import Interval
 from irc.remarks import remark
+from irc.schedule.lookup import find_stage
 from irc.schedule.nests import estimate
 from irc.schedule.recorder import Recorder
-from irc.transforms.editing import remove_dead_ops
+from irc.transforms.editing import body_of, remove_dead_ops
 from irc.transforms.fusion import is_epilogue, is_kept, is_rearrangement, tidy_reads
 
 _MOST_FUSED_OPS = 400
@@ -32,6 +33,8 @@ def schedule_fusion(recorder: Recorder) -> None:
                 remark(f"'{name}' stays outside '{reader}': {objection}", position_of(producer))
             if objection or not recorder.attempt(_primitive(producer), name, reader):
                 settled.add(producer)
+            elif consumer.parent is None:
+                consumer = find_stage(recorder.function, name, ComputeOp)  # It has new axes.
     remove_dead_ops(recorder.function)
 
 
@@ -61,6 +64,8 @@ def _objection(producer: ComputeOp, consumer: ComputeOp) -> str | None:
         return None if is_epilogue(consumer, producer) else "it reduces, and that is no epilogue"
     if is_rearrangement(producer) and not (inner and reduces):
         return None
+    if _only_widens(producer) and all(map(_reads_once, reads)):
+        return None
     if sum(len(list(result.uses)) for result in producer.results) > 1:
         return "it is read in several places"
     if not _reads_once(reads[0]):
@@ -68,6 +73,12 @@ def _objection(producer: ComputeOp, consumer: ComputeOp) -> str | None:
     if reduces and any(read.fallback is not None for read in producer.reads):
         return "its guard would be tested in the innermost loop"
     return None
+
+
+def _only_widens(compute: ComputeOp) -> bool:
+    """Converting again in each reader is cheaper than storing and loading the wider elements."""
+    names = [op.name for op in body_of(compute)]
+    return names == [ReadOp.name, "arith.extf"] and compute.reads[0].fallback is None
 
 
 def _undoes_layout(producer: ComputeOp, consumer: ComputeOp) -> bool:

@@ -9,16 +9,18 @@ from functools import cached_property
 from math import ceil, inf, prod
 from typing import Any, NamedTuple
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from irc.analysis.buffers import accesses_in, is_weight
+from irc.analysis.buffers import accesses_in, is_weight, root_of
 from irc.analysis.contractions import is_constant
-from irc.analysis.loops import most_trips, perfect_nest
+from irc.analysis.loops import most_trips, owner_of, perfect_nest
 from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AccumulateOp, ForOp, StageOp, WriteLike
 from irc.dialects.elements import dtype_of
 from irc.dialects.functions import is_unordered
 from irc.dialects.indexed import AccessOp
+from irc.dialects.kernels import is_kernel
 from irc.dialects.layout import Layout, PackOp
 from irc.dialects.scalars import SCALAR_OPS
 from irc.dialects.tensor import ComputeOp, ReadOp
@@ -68,6 +70,8 @@ class Operand:
     item_bytes: int
     indices: tuple[Index, ...]
     constant: bool = False
+    aligned: bool = False
+    """Whether irc allocates it, rather than the caller."""
     guarded: bool = False
     dynamic: bool = False
     """Whether `shape` holds estimates."""
@@ -251,12 +255,13 @@ def nest_of_reduction(compute: ComputeOp) -> Nest | None:
 
 
 def _operand(access: AccessOp, names: Mapping[Any, str]) -> Operand:
-    sizes = sizes_of(access.source)
+    sizes, owner = sizes_of(access.source), owner_of(root_of(access.source))
     return Operand(
         _likely_shape(sizes),
         dtype_of(access.source.type).itemsize,
         tuple(index.substitute(names) for index in access.indices),
         constant=is_weight(access.source) or is_constant(access.source),
+        aligned=not isinstance(owner, FuncOp) or is_kernel(owner),
         guarded=access.fallback is not None,
         dynamic=not all(size.is_constant for size in sizes),
     )

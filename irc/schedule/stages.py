@@ -60,6 +60,10 @@ def consumer_of(producer: StageOp) -> StageOp | None:
     later = [user for user in users if user is None or producer.is_before_in_block(user)]
     if len(later) != 1 or (consumer := later[0]) is None or not is_free(consumer):
         return None
+    inputs = (users_of(buffer) for buffer in read_buffers(consumer) if buffer not in buffers)
+    makers = (user for users in inputs for user in users if user and reduces(user))
+    if any(producer.is_before_in_block(m) and m.is_before_in_block(consumer) for m in makers):
+        return None  # It finishes that later reduction.
     updated = {*buffers_of(consumer, written=True)} - {*buffers}
     if any(a.source in updated and not isinstance(a, StoreOp) for a in accesses_in(consumer)):
         return None

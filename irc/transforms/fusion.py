@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from math import prod
+
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.bounds import is_safe
-from irc.analysis.loops import ancestors, owner_of
+from irc.analysis.loops import ancestors, interval_of, owner_of, tidy
 from irc.dialects.building import Builder, erase, error_at, replace
-from irc.dialects.elements import constant_of, scalar_constant
+from irc.dialects.elements import constant_of, scalar_constant, shape_of
 from irc.dialects.layout import LayoutOp
-from irc.dialects.tensor import ComputeOp, ReadOp
-from irc.index import Index
-from irc.transforms.editing import body_of, is_dead
+from irc.dialects.tensor import ComputeOp, ReadOp, ReshapeOp, YieldOp
+from irc.index import Index, delinearize, linearize
+from irc.transforms.editing import body_of, copy_ops, is_dead
 from irc.transforms.inline import check_inline, inline, through_reshape
 from irc.transforms.layouts import expand_layout
 from irc.transforms.simplify import simplify
@@ -58,6 +61,9 @@ def fuse_epilogue(producer: ComputeOp | LayoutOp, epilogue: ComputeOp | LayoutOp
     if not isinstance(epilogue, ComputeOp) or not is_epilogue(epilogue, producer):
         raise error_at(epilogue, f"{refusal}: it must be the only reader, element for element")
     check_inline(producer, users[0])
+    if epilogue.sizes != producer.sizes:
+        epilogue = _reshaped(epilogue, producer.extents)
+        users = [use.operation for result in producer.results for use in result.uses]
     names, reducing = producer.names, producer.reduction.names
     epilogue.stage, epilogue.location = producer.stage, producer.location
     epilogue.packed = producer.packed
@@ -69,20 +75,22 @@ def fuse_epilogue(producer: ComputeOp | LayoutOp, epilogue: ComputeOp | LayoutOp
 
 
 def is_epilogue(consumer: ComputeOp, producer: ComputeOp) -> bool:
-    """Whether `consumer` alone reads `producer`, once, at its own position, and does not reduce."""
+    """Whether `consumer` alone reads `producer`, once, at its own position, and does not reduce.
+
+    The two may group their leading dimensions differently, as a reshape between them does.
+    """
     users = [use.operation for result in producer.results for use in result.uses]
     read = users[0] if len(users) == 1 else None
     if not isinstance(read, ReadOp) or read.parent_op() is not consumer or consumer.reduction:
         return False
-    return (
-        read.fallback is None
-        and producer.sizes == consumer.sizes
-        and all(
-            index == Index.of(axis) or (extent == 1 and index == Index.of(0))
-            for index, axis, extent in zip(
-                read.indices, consumer.axes, consumer.extents, strict=True
-            )
-        )
+    if read.fallback is not None:
+        return False
+    if producer.sizes != consumer.sizes:
+        same_rows = producer.extents[-1:] == consumer.extents[-1:]
+        return same_rows and _runs_in_step(read, consumer)
+    return all(
+        index == Index.of(axis) or (extent == 1 and index == Index.of(0))
+        for index, axis, extent in zip(read.indices, consumer.axes, consumer.extents, strict=True)
     )
 
 
@@ -110,6 +118,34 @@ def tidy_reads(compute: ComputeOp) -> None:
             replace(read, [Builder.before(read).value(splat)])
         elif seen.setdefault(key, read.result) is not read.result:
             replace(read, [seen[key]])
+
+
+def _runs_in_step(read: ReadOp, compute: ComputeOp) -> bool:
+    """Whether `read` takes each element of a tensor at the row-major position of the result."""
+    shape, extents = shape_of(read.tensor.type), compute.extents
+    if min((*shape, *extents), default=0) <= 0 or prod(shape) != prod(extents):
+        return False
+    gap = linearize(read.indices, shape) - linearize(map(Index.of, compute.axes), extents)
+    return read.fallback is None and tidy(gap).interval(interval_of) == (0, 0)
+
+
+def _reshaped(compute: ComputeOp, extents: Sequence[int]) -> ComputeOp:
+    """Computes the same elements over other axes, and reshapes the results."""
+    builder, axes = Builder.before(compute), {f"d{dim}": n for dim, n in enumerate(extents)}
+    new = ComputeOp(compute.stage.data, axes, [value.type for value in compute.yielded])
+    body, values = builder.inside(new), dict[SSAValue, SSAValue | Index]()
+    for read in (read for read in compute.reads if _runs_in_step(read, compute)):
+        tensor = read.tensor
+        if shape_of(tensor.type) != tuple(extents):
+            tensor = builder.value(ReshapeOp(tensor, extents))
+        values[read.result] = body.value(ReadOp(tensor, new.axes))
+    builder.insert(new).attributes.update(compute.attributes)
+    point = delinearize(linearize(map(Index.of, new.axes), extents), compute.extents)
+    rest = [op for op in body_of(compute) if values.keys().isdisjoint(op.results)]
+    values |= zip(compute.axes, map(tidy, point), strict=True)
+    body.insert(YieldOp(copy_ops(rest, compute.yielded, body, values)))
+    replace(compute, [builder.value(ReshapeOp(result, compute.extents)) for result in new.results])
+    return new
 
 
 def _inline_all(producer: ComputeOp, users: list[Operation]) -> None:

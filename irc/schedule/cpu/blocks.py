@@ -172,7 +172,7 @@ class _Model:
         alone: float = FORK_CYCLES * (threads > 1)
         alone += _EXPOSED_L2 * streaming + _RESTART_L2 * near.runs
         alone += max(0, streaming - _HIDDEN_L2 * arithmetic)
-        fetching, ahead = self._fetching(blocking, parts, arithmetic)
+        fetching, ahead = self._fetching(loops, parts, threads)
         alone += fetching + _RESTART_MEMORY * _total(parts).runs
         registers = nest.size(nest.parallel) / cpu.lanes(nest.item_bytes)
         shared = self.tile.cycles + (slices > 1) * slices * registers * _SLICE_CYCLES
@@ -195,20 +195,35 @@ class _Model:
         return Plan(blocking, shared * share + alone, tuple(in_blocks), covers, ahead)
 
     def _fetching(
-        self, blocking: Blocking, parts: Sequence[Footprint], arithmetic: float
+        self, loops: Sequence[Loop], parts: Sequence[Footprint], threads: int
     ) -> tuple[float, bool]:
         """The cycles spent waiting for memory, and whether that is with prefetching."""
-        bandwidth, tiles = self.cpu.memory_bandwidth, blocking.tiles
-        reads = zip(self.nest.reads, parts, strict=False)
-        weights = sum(part.bytes for read, part in reads if read.constant) / bandwidth
+        bandwidth, arithmetic = self.cpu.memory_bandwidth, self.tile.cycles / threads
+        pairs = [(r, part) for r, part in zip(self.nest.reads, parts, strict=False) if r.constant]
+        weights = sum(part.bytes for _, part in pairs) / bandwidth
         others = _total(parts).bytes / bandwidth - weights
-        # The first tile to use a panel has only its own arithmetic to hide the wait.
-        sharing = prod(tiles[axis] for axis in self.rows)
-        waiting = max(EXPOSED_MEMORY * weights, weights - arithmetic / sharing)
-        in_turn = blocking.tile_order == self.orders[0] or all(tiles[a] == 1 for a in self.columns)
-        ahead = _EXPOSED_AHEAD * weights + _PREFETCH_DRAG * arithmetic if in_turn else inf
+        waiting, ahead = 0.0, inf
+        if pairs:
+            # Weights arrive while the first tile to use them runs, or with prefetching while all
+            # the tiles run that share the panel before.
+            loaded = sum(read.bytes for read, _ in pairs) * prod(self.trips[a] for a in self.rows)
+            first = arithmetic * min(1, weights * bandwidth * threads / loaded)
+            waiting = max(EXPOSED_MEMORY * weights, weights - first)
+            ahead = max(_EXPOSED_AHEAD * weights, weights - first * self._sharers(loops))
+            ahead += _PREFETCH_DRAG * arithmetic
         exposed = EXPOSED_MEMORY * others + min(waiting, ahead)
         return max(exposed, weights + others - _HIDDEN_MEMORY * arithmetic), ahead < waiting
+
+    def _sharers(self, loops: Sequence[Loop]) -> float:
+        """How many tiles in a row use the same panel. `loops` begin with a tile's steps."""
+        extents, count = dict(self.tile.sizes), 1.0
+        for number, (axis, extent) in enumerate(loops):
+            trips, extents[axis] = extent / extents.get(axis, 1), extent
+            if axis in self.rows:
+                count *= max(trips, 1)
+            elif trips > 1 and number >= len(self.nest.reducing):
+                break
+        return count
 
     def _share(self, block: Extents, counts: Extents, threads: int) -> list[Loop]:
         """The loops over tasks, innermost first, cut down to the part that one thread runs."""

@@ -10,11 +10,15 @@ from math import ceil, prod
 
 from xdsl.ir import BlockArgument, SSAValue
 
+from irc.analysis.bounds import inside_conditions
 from irc.analysis.loops import ancestors, owner_of
 from irc.analysis.sizes import sizes_of
 from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp
+from irc.index import Index
 from irc.schedule.nests import estimate
 from irc.targets.cpu import Cpu
+from irc.transforms.editing import body_of
+from irc.transforms.fusion import is_kept
 from irc.transforms.layouts import dimension_moved, last_dimension
 
 _LEAST_FILLED = 0.5
@@ -31,6 +35,32 @@ def channel_axes(compute: ComputeOp, cpu: Cpu) -> list[str]:
         if fills and _feeds_reduction(compute):
             axes.append(filters)
     return [_name_of(axis) for axis in axes]
+
+
+def needless_copies(compute: ComputeOp) -> list[str]:
+    """The pads that a pooling or a depthwise convolution can read through, with channels last.
+
+    All the lanes of a load are then inside or all outside, and no element is loaded often.
+    """
+    reads = _reads_in(compute.reduction) if compute.reduction else []
+    moving = {axis for axis, n in zip(compute.axes, compute.extents, strict=True) if n != 1}
+    lanes = tuple(map(Index.of, compute.axes[-1:]))
+    return [
+        pad.stage.data
+        for read in reads
+        if moving <= {*read.variables} and read.indices[-1:] == lanes and read.fallback is None
+        if isinstance(pad := read.tensor.owner, ComputeOp) and _pads_pixels(pad)
+    ]
+
+
+def _pads_pixels(compute: ComputeOp) -> bool:
+    """Whether it only copies, with a border along dimensions other than its last."""
+    read, *others = [*body_of(compute), None]
+    if others != [None] or not isinstance(read, ReadOp) or not compute.axes or is_kept(compute):
+        return False
+    lanes = compute.axes[-1]
+    is_uniform = all(lanes not in guard.variables for guard in inside_conditions(read))
+    return is_uniform and read.indices[-1:] == (Index.of(lanes),)
 
 
 def _inherited_axis(compute: ComputeOp) -> BlockArgument | None:

@@ -51,5 +51,6 @@ def _plan_lanes(nest: Nest, cpu: Cpu, threads: int) -> LanePlan | None:
     reduced = {axis: nest.extents[axis] for axis in nest.reducing}
     row = sum(read.footprint(reduced, cpu.line_bytes).bytes for read in nest.reads)
     cycles = results * (steps * each + _TOTAL_CYCLES + row / cpu.l2_bandwidth / 2)
-    cycles += EXPOSED_MEMORY * sum(read.bytes for read in nest.reads) / cpu.memory_bandwidth
+    whole = sum(read.footprint(nest.extents, cpu.line_bytes).bytes for read in nest.reads)
+    cycles += EXPOSED_MEMORY * whole / cpu.memory_bandwidth
     return LanePlan(axis, width, cycles / min(threads, results))

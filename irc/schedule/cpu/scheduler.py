@@ -10,7 +10,7 @@ from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.loops import loops_around, loops_of, stage_of
 from irc.dialects.affine import LoopKind, StageOp, StoreOp
 from irc.dialects.tensor import ComputeOp
-from irc.schedule.cpu.graph import channel_axes
+from irc.schedule.cpu.graph import channel_axes, needless_copies
 from irc.schedule.cpu.layouts import choose_layouts
 from irc.schedule.cpu.maps import schedule_map
 from irc.schedule.cpu.reductions import schedule_reduction
@@ -34,6 +34,8 @@ def schedule_layouts(recorder: Recorder, cpu: Cpu, threads: int) -> None:
         for axis in channel_axes(compute, cpu):
             recorder.attempt("move_last", name, axis)
             compute = find_stage(recorder.function, name, ComputeOp)
+        for pad in needless_copies(compute):
+            recorder.attempt("inline", pad, name)
         nest = nest_of_reduction(compute)
         if nest is None or not nest.reducing:
             continue

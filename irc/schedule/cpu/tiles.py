@@ -153,7 +153,7 @@ def vector_load_cost(read: Operand, vector: str, lanes: int, cpu: Cpu) -> float:
     if step != 1:
         return 5 if step == 2 else 2 * lanes
     others = (step for axis, step in read.steps.items() if axis != vector)
-    aligned = (read.constant or read.original) and all(step % lanes == 0 for step in others)
+    aligned = (read.aligned or read.original) and all(step % lanes == 0 for step in others)
     return 1 if aligned else 1 + cpu.vector_bits / 8 / cpu.line_bytes
 
 

@@ -42,7 +42,7 @@ def winograd_forms(compute: ComputeOp, direct: Nest) -> Iterator[WinogradForm]:
 
         def operand(*axes: str, extents: dict[str, int] = extents) -> Operand:
             shape = tuple(extents[axis] for axis in axes)
-            return Operand(shape, direct.item_bytes, tuple(map(Index.of, axes)))
+            return Operand(shape, direct.item_bytes, tuple(map(Index.of, axes)), aligned=True)
 
         tiles, sums = (operand(*batch, *tiled, point, last) for last in (channel, filter))
         products = replace(
