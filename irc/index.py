@@ -213,14 +213,15 @@ class Index:
     # Rewriting
 
     def substitute(self, replacements: Mapping[Any, Index | int | Variable]) -> Index:
+        if not self.terms or (replacements.keys().isdisjoint(self.terms) and self.is_linear):
+            return self
+
         def replace(atom: Any) -> Index | int | Variable:
             if not isinstance(atom, Division):
                 return replacements.get(atom, atom)
             dividend = atom.dividend.substitute(replacements)
             return dividend % atom.divisor if isinstance(atom, Mod) else dividend // atom.divisor
 
-        if self.is_linear and replacements.keys().isdisjoint(self.terms):
-            return self
         return self._map_atoms(replace)
 
     def simplify(self, ranges: Ranges) -> Index:

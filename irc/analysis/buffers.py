@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.ir import Operation, SSAValue
 
 from irc.dialects.affine import FromTensorOp, LoadLike, ToTensorOp, ViewOp, WriteLike
-from irc.dialects.building import ops_in
+from irc.dialects.building import ops_of
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_weight_parameter, kernel_calls
 from irc.dialects.tensor import ReshapeOp
@@ -28,15 +28,15 @@ def is_weight(value: SSAValue) -> bool:
 
 def root_of(value: SSAValue) -> SSAValue:
     """The allocation, argument or constant whose memory `value` shares."""
-    while isinstance(value.owner, ALIASING_OPS):
-        value = value.owner.source
+    while type(owner := value.owner) in ALIASING_OPS:
+        value = owner.source  # type: ignore[union-attr]
     return value
 
 
 def accesses_in(op: Operation, root: SSAValue | None = None) -> list[AccessOp]:
     """The loads and stores in `op` in program order, or only those that touch `root`."""
-    found = (access for access in ops_in(op) if isinstance(access, LoadLike | WriteLike))
-    return [access for access in found if root is None or root_of(access.source) is root]
+    found: list[AccessOp] = ops_of(op, LoadLike, WriteLike)
+    return found if root is None else [a for a in found if root_of(a.source) is root]
 
 
 def written_roots(op: Operation) -> set[SSAValue]:

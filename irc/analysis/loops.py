@@ -8,7 +8,7 @@ from typing import Any
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from irc.dialects.affine import DimOp, ForOp, StageOp
-from irc.dialects.building import ops_in
+from irc.dialects.building import ops_in, ops_of
 from irc.dialects.sizes import Dimension
 from irc.dialects.tensor import AxesOp
 from irc.index import Index, Interval
@@ -31,9 +31,11 @@ def is_inside(op: Operation, scope: Operation) -> bool:
 
 def owner_of(value: SSAValue) -> Operation:
     """The op that gives `value`, as a result or as an argument of its body."""
-    owner = value.owner.parent_op() if isinstance(value.owner, Block) else value.owner
-    assert owner is not None
-    return owner
+    owner = value.owner
+    if type(owner) is Block:
+        assert owner.parent is not None and owner.parent.parent is not None
+        return owner.parent.parent
+    return owner  # type: ignore[return-value]
 
 
 def is_defined_in(value: object, scope: Operation) -> bool:
@@ -42,8 +44,8 @@ def is_defined_in(value: object, scope: Operation) -> bool:
 
 def captured_by(op: Operation) -> list[SSAValue]:
     """The values that `op` and the ops in it take from outside, in order of first use."""
-    inside = set(ops_in(op))
-    used = (value for nested in ops_in(op) for value in nested.operands)
+    inside = dict.fromkeys(ops_in(op))
+    used = (value for nested in inside for value in nested.operands)
     return [value for value in dict.fromkeys(used) if owner_of(value) not in inside]
 
 
@@ -79,27 +81,32 @@ def perfect_nest(op: ForOp | StageOp) -> list[ForOp]:
 
 
 def stage_of(op: Operation) -> StageOp | None:
-    return next((parent for parent in ancestors(op) if isinstance(parent, StageOp)), None)
+    for parent in ancestors(op):
+        if type(parent) is StageOp:
+            return parent
+    return None
 
 
 def loops_of(stage: StageOp) -> list[ForOp]:
     """A stage's own loops, without those of stages that are nested in it."""
-    return [op for op in ops_in(stage) if isinstance(op, ForOp) and stage_of(op) is stage]
+    return [op for op in ops_of(stage, ForOp) if stage_of(op) is stage]
 
 
 def interval_of(variable: Any) -> Interval:
     """The values that a loop variable, an axis or a size can take. Anything else can take any."""
     if isinstance(variable, BlockArgument):
         owner = owner_of(variable)
-        if isinstance(owner, AxesOp) and variable in owner.axes:
-            if (extent := owner.extents[variable.index]) >= 0:
-                return Interval(0, extent - 1)
-            return Interval(0, owner.sizes[variable.index].interval(interval_of).high - 1)
         if isinstance(owner, ForOp):
+            if len(ends := owner.indices) == 2 and not ends[0].terms and not ends[1].terms:
+                return Interval(float(ends[0].constant), ends[1].constant - 1.0)
             return Interval(
                 max(bound.interval(interval_of).low for bound in owner.lower),
                 min(bound.interval(interval_of).high for bound in owner.upper) - 1,
             )
+        if isinstance(owner, AxesOp) and variable in owner.axes:
+            if (extent := owner.extents[variable.index]) >= 0:
+                return Interval(0, extent - 1)
+            return Interval(0, owner.sizes[variable.index].interval(interval_of).high - 1)
     is_dim = isinstance(variable, SSAValue) and isinstance(variable.owner, DimOp)
     return Interval(low=0) if is_dim or isinstance(variable, Dimension) else Interval()
 

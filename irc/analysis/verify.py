@@ -18,12 +18,15 @@ from irc.dialects.building import error_at, ops_in
 from irc.dialects.elements import ELEMENT_TYPES, dtype_of, element_of, shape_of
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_kernel, kernel_of
+from irc.dialects.scalars import SCALAR_OPS
 from irc.limits import MAX_BUFFER_BYTES, MAX_RANK
+
+_ARITHMETIC = {*SCALAR_OPS, "irc_vector.map", "irc_vector.fma", "irc_vector.splat"}
 
 
 def verify(module: Operation) -> None:
     """Checks types, ranks, dominance, limits, static bounds, and the kinds of loops."""
-    _verify_structure(module, set())
+    _verify_structure(module, set(), set())
     frozen: set[SSAValue] = set()
     for op in ops_in(module):
         if isinstance(op, AccessOp):
@@ -41,24 +44,30 @@ def verify(module: Operation) -> None:
             check_kind(op, op.kind)
 
 
-def _verify_structure(op: Operation, visible: set[SSAValue]) -> None:
+def _verify_structure(op: Operation, visible: set[SSAValue], sound: set[object]) -> None:
+    """`sound` has the forms of arithmetic that have passed, since most recur many times."""
     for number, operand in enumerate(op.operands):
         if operand not in visible:
             name = f"%{operand.name_hint}" if operand.name_hint else f"operand {number}"
             raise error_at(op, f"the definition of {name} does not dominate this use")
+    if op.name in _ARITHMETIC and not op.regions:
+        entries = (*op.properties.items(), None, *op.attributes.items())
+        if (form := (type(op), op.operand_types, op.result_types, entries)) in sound:
+            return
+        sound.add(form)
     arguments = (value for region in op.regions for block in region.blocks for value in block.args)
     for value in (*op.results, *arguments):
         _verify_type(op, value.type)
     if op.regions:
         isolated = op.has_trait(IsolatedFromAbove, value_if_unregistered=False)
-        _verify_regions(op, set() if isolated else visible)
+        _verify_regions(op, set() if isolated else visible, sound)
     try:
         op.verify_()
     except DiagnosticException as problem:
         raise error_at(op, f"'{op.name}': {' '.join(str(problem).split())}") from None
 
 
-def _verify_regions(op: Operation, visible: set[SSAValue]) -> None:
+def _verify_regions(op: Operation, visible: set[SSAValue], sound: set[object]) -> None:
     for region in op.regions:
         defined = [value for block in region.blocks for value in block.args]
         results = [value for b in region.blocks for inner in b.ops for value in inner.results]
@@ -67,7 +76,7 @@ def _verify_regions(op: Operation, visible: set[SSAValue]) -> None:
         visible.update(defined if ordered else defined + results)
         for block in region.blocks:
             for inner in block.ops:
-                _verify_structure(inner, visible)
+                _verify_structure(inner, visible, sound)
                 visible.update(inner.results)
                 if inner.next_op and inner.has_trait(IsTerminator, value_if_unregistered=False):
                     raise error_at(inner, f"'{inner.name}' must be the last op of its block")

@@ -75,6 +75,13 @@ def ops_in(op: Operation) -> list[Operation]:
     return found
 
 
+def ops_of(scope: Operation, *kinds: type[OpT]) -> list[OpT]:
+    """Those of `ops_in(scope)` that are of these kinds. `isinstance` is slow on an op."""
+    ops = ops_in(scope)
+    wanted = {kind for kind in set(map(type, ops)) if issubclass(kind, kinds)}
+    return [op for op in ops if type(op) in wanted]  # type: ignore[misc]
+
+
 def _collect(op: Operation, found: list[Operation]) -> None:
     for region in op.regions:
         block = region.first_block

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from hashlib import sha256
 from math import prod
 from typing import Any, Self
@@ -87,16 +88,20 @@ class Blob(bytes):
     The name travels with the data, so no table is shared between modules.
     """
 
-    name: str
     alignment: int
 
     @classmethod
-    def of(cls, data: bytes, name: str | None = None, alignment: int = 64) -> Self:
+    def of(cls, data: bytes | memoryview, name: str | None = None, alignment: int = 64) -> Self:
         """Without a `name`, the blob is named by its content."""
         blob = cls(data)
-        blob.name = name or f"blob_{sha256(data).hexdigest()[:16]}"
         blob.alignment = alignment
+        if name:
+            blob.name = name
         return blob
+
+    @cached_property
+    def name(self) -> str:
+        return f"blob_{sha256(self).hexdigest()[:16]}"
 
 
 def array_of(attribute: Attribute) -> Array:
@@ -124,8 +129,8 @@ def scalar_constant(value: Any, type: Attribute) -> arith.ConstantOp:
 
 
 def tensor_constant(array: Array, element: Attribute) -> arith.ConstantOp:
-    data = np.asarray(array, dtype_of(element)).tobytes()
-    data = Blob.of(data) if array.size > _LARGEST_INLINE_CONSTANT else data
+    raw = np.asarray(array, dtype_of(element)).ravel().view(np.uint8).data
+    data = Blob.of(raw) if array.size > _LARGEST_INLINE_CONSTANT else bytes(raw)
     type: Any = tensor_of(element, array.shape)
     return arith.ConstantOp(DenseIntOrFPElementsAttr(type, BytesAttr(data)))
 

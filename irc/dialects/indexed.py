@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
+from itertools import count
 from typing import Any, ClassVar, NamedTuple
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
@@ -114,13 +115,13 @@ class IndexedOp(IRDLOperation):
     @property
     def indices(self) -> tuple[Index, ...]:
         """The expressions, over SSA values and lanes."""
-        stored, variables = self.expressions.data, tuple(self.operands[self.FIXED_OPERANDS :])
-        # Analyses ask far more often than transforms edit.
-        last = vars(self).get("_last_indices")
-        if last is None or last[0] is not stored or last[1] != variables:
-            slots = {Slot(position): value for position, value in enumerate(variables)}
-            last = stored, variables, tuple(index.substitute(slots) for index in stored)
-            vars(self)["_last_indices"] = last
+        # Analyses ask far more often than transforms edit, and an edit replaces one of these two.
+        stored, operands = self.properties["expressions"], self._operands
+        last = self.__dict__.get("_last_indices")
+        if last is None or last[0] is not stored or last[1] is not operands:
+            slots = dict(zip(map(Slot, count()), operands[self.FIXED_OPERANDS :], strict=False))
+            found = tuple(index.substitute(slots) for index in self.expressions.data)
+            last = self.__dict__["_last_indices"] = stored, operands, found
         return last[2]
 
     def set_indices(self, indices: Iterable[Subscript]) -> None:
@@ -151,7 +152,7 @@ class AccessOp(IndexedOp):
 
     @property
     def source(self) -> SSAValue:
-        return self.operands[self.FIXED_OPERANDS - 1]
+        return tuple.__getitem__(self._operands, self.FIXED_OPERANDS - 1)
 
     def retarget(self, source: SSAValue, indices: Iterable[Subscript]) -> None:
         self.operands[self.FIXED_OPERANDS - 1] = source
@@ -170,9 +171,9 @@ class AccessOp(IndexedOp):
 
     def verify_(self) -> None:
         super().verify_()
-        type, count = self.source.type, len(self.expressions.data)
+        type, given = self.source.type, len(self.expressions.data)
         rank, element = len(shape_of(type)), element_of(type)
-        require(count == rank, f"expected {rank} subscripts for {type}, got {count}")
+        require(given == rank, f"expected {rank} subscripts for {type}, got {given}")
         got = element_of(self.accessed.type) if self.lanes else self.accessed.type
         require(got == element, f"expected an element of type {element}, got {got}")
         if (fallback := self.fallback) is not None:
@@ -186,11 +187,14 @@ def require(condition: object, message: str) -> None:
 
 def _stored(indices: Iterable[Subscript]) -> tuple[list[SSAValue], IndicesAttr]:
     """Splits expressions into operands and an attribute. The largest steps are written first."""
-    ordered = [
-        Index(dict(sorted(index.terms.items(), key=lambda term: -term[1])), index.constant)
-        for index in map(Index.of, indices)
-    ]
+    ordered = [_largest_first(Index.of(index)) for index in indices]
     found = dict.fromkeys(v for index in ordered for v in index.variables)
-    variables = [variable for variable in found if not isinstance(variable, Lane)]
+    variables = [variable for variable in found if type(variable) is not Lane]
     slots = {variable: Slot(position) for position, variable in enumerate(variables)}
     return variables, IndicesAttr(tuple(index.substitute(slots) for index in ordered))
+
+
+def _largest_first(index: Index) -> Index:
+    if len(index.terms) < 2:
+        return index
+    return Index(dict(sorted(index.terms.items(), key=lambda term: -term[1])), index.constant)

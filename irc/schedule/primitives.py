@@ -19,7 +19,7 @@ from irc.errors import Error
 from irc.limits import MAX_VECTOR_ELEMENTS
 from irc.schedule.lookup import find_buffer, find_loop, find_stage
 from irc.transforms import fission, fusion, layouts, loops, placement, storage
-from irc.transforms.editing import function_of, transaction
+from irc.transforms.editing import function_of
 from irc.transforms.forwarding import inline_stage
 from irc.transforms.gather import gathered
 from irc.transforms.loops import Tail
@@ -172,10 +172,15 @@ def _marking(kind: LoopKind) -> Callable[..., None]:
 
 def _kernelize(stage: StageOp, first: str, *rest: str) -> None:
     *rows, lanes = (find_loop(stage, name) for name in (first, *rest))
-    with transaction(stage):
+    kinds = {loop: loop.kind for loop in (*rows, lanes)}
+    try:
         loops.set_kind(lanes, LoopKind.VECTOR)
         for row in reversed(rows):
             loops.set_kind(row, LoopKind.UNROLLED)
+    except Error:
+        for loop, kind in kinds.items():
+            loop.set_kind(kind)
+        raise
 
 
 Primitives = dict[str, Callable[..., None]]

@@ -122,11 +122,16 @@ def ops_between(first: Operation, last: Operation) -> Iterator[Operation]:
 
 def substitute(variable: SSAValue, index: Index, builder: Builder) -> None:
     """Puts `index`, which may mention `variable`, in its place. `builder` precedes every use."""
-    uses = list(variable.uses)
-    stand_in = builder.insert(IndexOp(index))
-    for use in uses:
-        use.operation.operands[use.index] = stand_in.result
-    fold_index(stand_in)
+    uses = [(use.operation, use.index) for use in variable.uses]
+    subscripted = {
+        op: None for op, at in uses if isinstance(op, IndexedOp) and at >= op.FIXED_OPERANDS
+    }
+    for user in subscripted:
+        user.set_indices(tidy(old.substitute({variable: index})) for old in user.indices)
+    if numbers := [(op, at) for op, at in uses if at < getattr(op, "FIXED_OPERANDS", at + 1)]:
+        value = builder.value(IndexOp(index))
+        for op, at in numbers:
+            op.operands[at] = value
 
 
 def fold_index(op: IndexOp, keep: bool = False) -> None:
