@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import MemRefType, TensorType
+from xdsl.dialects.builtin import MemRefType, StringAttr, TensorType
 from xdsl.ir import Operation, SSAValue
 
 from irc.dialects.affine import FromTensorOp, LoadLike, ToTensorOp, ViewOp, WriteLike
@@ -31,6 +31,11 @@ def root_of(value: SSAValue) -> SSAValue:
     while type(owner := value.owner) in ALIASING_OPS:
         value = owner.source  # type: ignore[union-attr]
     return value
+
+
+def space_of(buffer: SSAValue) -> str | None:
+    space = buffer.type.memory_space if isinstance(buffer.type, MemRefType) else None
+    return space.data if isinstance(space, StringAttr) else None
 
 
 def accesses_in(op: Operation, root: SSAValue | None = None) -> list[AccessOp]:

@@ -9,6 +9,7 @@ from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from irc.dialects.affine import DimOp, ForOp, StageOp
 from irc.dialects.building import ops_in, ops_of
+from irc.dialects.gpu import LaunchOp
 from irc.dialects.sizes import Dimension
 from irc.dialects.tensor import AxesOp
 from irc.index import Index, Interval
@@ -103,6 +104,8 @@ def interval_of(variable: Any) -> Interval:
                 max(bound.interval(interval_of).low for bound in owner.lower),
                 min(bound.interval(interval_of).high for bound in owner.upper) - 1,
             )
+        if isinstance(owner, LaunchOp):
+            return Interval(0, owner.counts[variable.index] - 1)
         if isinstance(owner, AxesOp) and variable in owner.axes:
             if (extent := owner.extents[variable.index]) >= 0:
                 return Interval(0, extent - 1)

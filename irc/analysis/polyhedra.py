@@ -19,6 +19,7 @@ from irc.analysis.systems import System, coordinates
 from irc.analysis.systems import all_of as all_of
 from irc.analysis.systems import any_of as any_of
 from irc.dialects.affine import ForOp, IfOp, TestOp
+from irc.dialects.gpu import LaunchOp
 from irc.dialects.indexed import IndexedOp, Lane
 from irc.dialects.tensor import AxesOp
 from irc.index import Division, Index, Mod, Variable
@@ -75,6 +76,8 @@ class Instance:
                 parts.insert(0, self.runs(outer))
             elif isinstance(outer, AxesOp):
                 sizes |= dict(zip(outer.axes, outer.sizes, strict=True))
+            elif isinstance(outer, LaunchOp):
+                sizes |= {axis: Index.of(n) for axis, n in (outer.blocks | outer.threads).items()}
             elif isinstance(outer, IfOp) and isinstance(test := outer.condition.owner, TestOp):
                 holds = [self(index) for index in test.indices]
                 taken = inner.parent_region() is outer.then

@@ -1,6 +1,7 @@
 """Sizes as index expressions, and what a function has asserted about them.
 
-A counter is a loop's variable, an axis or a lane. Any other variable of an expression is a symbol.
+A counter is a loop's variable, an axis, a lane, or the index of a block or a thread. Any other
+variable of an expression is a symbol.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from xdsl.ir import BlockArgument, Operation, SSAValue
 from irc.analysis.loops import ancestors, owner_of
 from irc.dialects.affine import DimOp, ForOp, IfOp, TestOp
 from irc.dialects.elements import ELEMENT_TYPES, dtype_of, is_dynamic
+from irc.dialects.gpu import LaunchOp
 from irc.dialects.indexed import AccessOp, IndexedOp, Lane
 from irc.dialects.sizes import Dimension
 from irc.dialects.sizes import sizes_of as sizes_of
@@ -31,7 +33,8 @@ def is_counter(variable: object) -> bool:
     if not isinstance(variable, BlockArgument):
         return isinstance(variable, Lane)
     owner = owner_of(variable)
-    return isinstance(owner, ForOp) or (isinstance(owner, AxesOp) and variable in owner.axes)
+    is_axis = isinstance(owner, AxesOp) and variable in owner.axes
+    return is_axis or isinstance(owner, ForOp | LaunchOp)
 
 
 def is_size(variable: object) -> bool:
@@ -84,7 +87,9 @@ def bounds_of(counter: SSAValue) -> tuple[Sequence[Index], Sequence[Index]]:
     owner = owner_of(counter)
     if isinstance(owner, ForOp):
         return owner.lower, owner.upper
-    assert isinstance(owner, AxesOp) and isinstance(counter, BlockArgument)
+    assert isinstance(owner, AxesOp | LaunchOp) and isinstance(counter, BlockArgument)
+    if isinstance(owner, LaunchOp):
+        return [Index()], [Index.of(owner.counts[counter.index])]
     return [Index()], [owner.sizes[counter.index]]
 
 

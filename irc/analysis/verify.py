@@ -12,10 +12,12 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from irc.analysis.buffers import root_of, written_roots
 from irc.analysis.calls import verify_call, verify_kernel
+from irc.analysis.launches import check_launch
 from irc.analysis.loops import is_defined_in, loops_around
 from irc.dialects.affine import ForOp, LoopKind, ToTensorOp
 from irc.dialects.building import error_at, ops_in
 from irc.dialects.elements import ELEMENT_TYPES, dtype_of, element_of, shape_of
+from irc.dialects.gpu import LaunchOp
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_kernel, kernel_of
 from irc.dialects.scalars import SCALAR_OPS
@@ -35,6 +37,8 @@ def verify(module: Operation) -> None:
             verify_kernel(op)
         elif isinstance(op, CallOp) and (kernel := kernel_of(op)):
             verify_call(op, kernel, frozen)
+        elif isinstance(op, LaunchOp):
+            check_launch(op)
         elif isinstance(op, ToTensorOp):
             _verify_is_final(op)
             frozen.add(root_of(op.source))

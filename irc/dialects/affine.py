@@ -65,6 +65,26 @@ class LoopKind(StrEnum):
     PARALLEL = "parallel"
     UNROLLED = "unrolled"
     VECTOR = "vector"
+    VIRTUAL = "virtual"
+    BLOCK_X, BLOCK_Y, BLOCK_Z = "blockIdx.x", "blockIdx.y", "blockIdx.z"
+    THREAD_X, THREAD_Y, THREAD_Z = "threadIdx.x", "threadIdx.y", "threadIdx.z"
+
+    @property
+    def is_block(self) -> bool:
+        return self.startswith("blockIdx")
+
+    @property
+    def is_thread(self) -> bool:
+        return self.startswith("threadIdx")
+
+    @property
+    def gpu_axis(self) -> bool:
+        return self.is_block or self.is_thread
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether the iterations may run at once."""
+        return self in (LoopKind.PARALLEL, LoopKind.VIRTUAL) or self.gpu_axis
 
 
 def flag(is_set: bool) -> UnitAttr | None:
@@ -102,8 +122,9 @@ class ForOp(IndexedOp):
 
         irc_affine.for %j = 0 to min(64, 997 - %i * 64) vector { ... }
 
-    The loop has its variable's name. A kind may follow the bounds: `parallel`, `unrolled` or
-    `vector`.
+    The loop has its variable's name. A kind may follow the bounds: `parallel`, `unrolled`,
+    `vector`, `virtual` for a virtual thread, or an axis of a GPU, such as `blockIdx.x` or
+    `threadIdx.y`. Whatever its kind, a loop means what it would if it ran in order.
     """
 
     name = "irc_affine.for"

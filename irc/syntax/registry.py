@@ -11,6 +11,7 @@ from xdsl.irdl import IRDLOperation, OptionalDef, VariadicDef
 
 from irc.dialects import upstream
 from irc.dialects.affine import IrcAffine
+from irc.dialects.gpu import IrcGpu
 from irc.dialects.indexed import require
 from irc.dialects.layout import IrcLayout
 from irc.dialects.tensor import IrcTensor
@@ -18,7 +19,7 @@ from irc.dialects.upstream.definition import Field, UpstreamOp, split
 from irc.dialects.upstream.scalars import MISSING_PROPERTIES
 from irc.dialects.vector import IrcVector
 
-OWN_DIALECTS = (IrcTensor, IrcLayout, IrcAffine, IrcVector)
+OWN_DIALECTS = (IrcTensor, IrcLayout, IrcAffine, IrcVector, IrcGpu)
 OPS: dict[str, type[Operation]] = {
     op.name: op
     for dialect in (*OWN_DIALECTS, *upstream.DIALECTS)

@@ -23,6 +23,7 @@ from irc.dialects.affine import (
     WriteLike,
 )
 from irc.dialects.building import Builder, erase, ops_in
+from irc.dialects.gpu import BarrierOp
 from irc.dialects.indexed import IndexedOp, Subscript
 from irc.dialects.layout import LayoutOp
 from irc.dialects.names import fresh_name
@@ -218,5 +219,5 @@ def remove_dead_ops(scope: Operation) -> None:
 def _is_silent(op: Operation) -> bool:
     if isinstance(op, DimOp) and isinstance(op.operands[0], BlockArgument):
         return False  # It is the one name of that size, which a later transform may need.
-    ours = op.name.startswith("irc_") and not isinstance(op, WriteLike | PrefetchOp)
+    ours = op.name.startswith("irc_") and not isinstance(op, WriteLike | PrefetchOp | BarrierOp)
     return ours or is_movable(op)

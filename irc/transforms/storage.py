@@ -9,11 +9,10 @@ from math import inf
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import MemRefType, StringAttr
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.bounds import inside_conditions, is_safe
-from irc.analysis.buffers import accesses_in, root_of
+from irc.analysis.buffers import accesses_in, root_of, space_of
 from irc.analysis.dependences import carried_by, require_known_effects
 from irc.analysis.footprints import Span, footprint
 from irc.analysis.loop_kinds import check_kind
@@ -152,7 +151,7 @@ def shrink(buffer: SSAValue, loop: ForOp, refilled: bool = False) -> None:
     crossed = [*loops_around(loop, alloc.parent_op()), loop]
     pairs = [(a, b) for a in accesses for b in accesses if a.WRITES and not isinstance(b, StoreOp)]
     if refilled or carried_by(crossed, pairs) is None:
-        Window.open(loop, accesses, buffer.name_hint, Placement(_space_of(buffer)))
+        Window.open(loop, accesses, buffer.name_hint, Placement(space_of(buffer)))
         erase(alloc)
 
 
@@ -220,11 +219,6 @@ def _guard_explicitly(load: AccessOp) -> None:
     chosen = builder.value(scalar_op("arith.select", [inside, load.accessed, outside]))
     for use in uses:
         use.operation.operands[use.index] = chosen
-
-
-def _space_of(buffer: SSAValue) -> str | None:
-    space = buffer.type.memory_space if isinstance(buffer.type, MemRefType) else None
-    return space.data if isinstance(space, StringAttr) else None
 
 
 def _cacheable(buffer: SSAValue, loop: ForOp, placement: Placement) -> list[AccessOp]:

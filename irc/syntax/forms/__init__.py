@@ -1,10 +1,10 @@
 """The custom syntax of each op. One entry serves both the parser and the printer."""
 
-from irc.syntax.forms import affine, functions, linalg, own, scalars, scf, shaped, tm_tensor
+from irc.syntax.forms import affine, functions, gpu, linalg, own, scalars, scf, shaped, tm_tensor
 from irc.syntax.forms.template import Template
 
 FORMS: dict[str, Template] = {
     name: Template(text)
-    for family in (functions, scalars, shaped, linalg, affine, scf, tm_tensor, own)
+    for family in (functions, scalars, shaped, linalg, affine, scf, tm_tensor, own, gpu)
     for name, text in family.TEMPLATES.items()
 }

@@ -140,7 +140,7 @@ class Loop(Piece):
 
         name, lower, upper = read_value(text), bounds("=", "max"), bounds("to", "min")
         if not (text.at("{") or text.next.value in list(LoopKind)):
-            raise text.expected("'parallel', 'unrolled', 'vector' or '{'")
+            raise text.expected("a kind such as 'parallel', 'unrolled' or 'vector', or '{'")
         op.properties |= {
             "loop_name": _loop_name(name),
             "loop_kind": StringAttr(LoopKind.SERIAL.value if text.at("{") else text.word()),
