@@ -10,7 +10,7 @@ demo: $(VENV)/.installed-core
 	$(BIN)/python examples/resnet_conv.py
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --dist worksteal
 	$(BIN)/lit -sv test/lit
 
 lint: $(VENV)/.installed-dev
