@@ -167,6 +167,26 @@ def test_a_tiled_nest_needs_no_more_checks():
     assert all(map(is_safe, accesses_in(tiled)))
 
 
+def test_unrelated_tails_do_not_multiply_the_code():
+    """With a version for each combination of lengths, there would be 4 ** 6."""
+    loops = (
+        f"""
+    irc_affine.for %j = 0 to min(3, %n{row} - %i * 3) unrolled {{
+      irc_affine.store %zero, %a[{row}, %i * 3 + %j] : memref<6x9xf32>
+    }}"""
+        for row in range(6)
+    )
+    header = f"(%a: memref<6x9xf32>, {', '.join(f'%n{row}: index' for row in range(6))})"
+    text = function(header, f"irc_affine.for %i = 0 to 3 {{{''.join(loops)}\n}}\nreturn")
+    module = after("irc-specialize-tails", text)
+    assert irc.to_text(module).count("irc_affine.if") < 40
+    kernel = irc.compile(module, target="reference")
+    for lengths in [(9,) * 6, *np.random.default_rng(0).integers(0, 10, (10, 6)).tolist()]:
+        a = np.ones((6, 9), np.float32)
+        kernel(a, *lengths)
+        np.testing.assert_array_equal(a, np.arange(9) >= np.c_[list(lengths)])
+
+
 def test_the_signature_shows_which_sizes_are_open():
     shapes = [parameter.shape for parameter in compiled(GEMM, "reference").signature.arguments]
     assert shapes[3:] == [(None, None), (None, 20), (None, None)]

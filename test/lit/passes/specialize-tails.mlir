@@ -34,3 +34,20 @@ func.func @a_serial_loop_needs_no_versions(%x: f32, %n: index, %a: memref<8xf32>
   }
   return
 }
+
+// The assertion keeps %n inside the buffer, so the buffer's end makes no version of its own.
+// CHECK-LABEL: @an_end_that_is_never_reached
+// CHECK:       irc_affine.for %i
+// CHECK-NOT:   %size
+// CHECK:       irc_affine.for %j = 0 to 1 vector
+func.func @an_end_that_is_never_reached(%x: f32, %n: index, %a: memref<?xf32>) {
+  %size = irc_affine.dim %a, 0 : memref<?xf32>
+  %fits = irc_affine.test %n <= %size
+  cf.assert %fits, "too many"
+  irc_affine.for %i = 0 to (%n + 3) floordiv 4 {
+    irc_affine.for %j = 0 to min(4, %n - %i * 4, %size - %i * 4) vector {
+      irc_affine.store %x, %a[%i * 4 + %j] : memref<?xf32>
+    }
+  }
+  return
+}
