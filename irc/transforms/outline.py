@@ -13,7 +13,7 @@ from irc.analysis.buffers import is_buffer, is_weight, root_of
 from irc.analysis.dependences import require_known_effects
 from irc.analysis.effects import may_fail
 from irc.analysis.loops import captured_by, loops_of
-from irc.dialects.affine import AllocOp, StageOp, TestOp, ViewOp
+from irc.dialects.affine import AccumulateOp, AllocOp, StageOp, TestOp, ViewOp
 from irc.dialects.building import Builder, erase, ops_in, position_of
 from irc.dialects.elements import ELEMENT_TYPES, INDEX, is_dynamic, shape_of
 from irc.dialects.functions import is_strict, set_numerics
@@ -107,6 +107,11 @@ def _is_literal(value: SSAValue) -> bool:
     return isinstance(value.owner, arith.ConstantOp) and not is_buffer(value)
 
 
+def _importance(stage: StageOp) -> tuple[bool, int]:
+    """A kernel has the name of its reduction, though a pack may have as many loops."""
+    return any(isinstance(op, AccumulateOp) for op in stage.walk()), len(loops_of(stage))
+
+
 class _Outliner:
     def __init__(self, function: FuncOp) -> None:
         assert function.parent is not None
@@ -116,7 +121,7 @@ class _Outliner:
         self.known: dict[Hashable, FuncOp] = {}
 
     def outline(self, stages: Group) -> None:
-        main = max(stages, key=lambda stage: len(loops_of(stage)))
+        main = max(stages, key=_importance)
         used = list(dict.fromkeys(value for stage in stages for value in captured_by(stage)))
         arguments = _arguments_for(used, stages)
         name = fresh_name(main.stage.data, self.taken)

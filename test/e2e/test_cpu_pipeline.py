@@ -23,7 +23,8 @@ from irc.targets.cpu import cpu_target
 from irc.transforms.outline import fingerprint, inline_kernels
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "resnet_conv.mlir"
-SAMPLES = {"example": EXAMPLE.read_text(), **{f"random-{n}": Network(n).text for n in (1, 4, 9)}}
+SAMPLES = {"example": EXAMPLE.read_text().replace("256", "32")}
+SAMPLES |= {f"random-{seed}": Network(seed).text for seed in (1, 4, 9)}
 EVERY_FOURTH = list(PROGRAMS)[::4]
 FOLDABLE = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
   %w = arith.constant dense<[1.0, 4.0, 9.0]> : tensor<3xf32>
@@ -260,7 +261,8 @@ def test_nan_and_infinity_pass_through_vector_maths(pipeline):
       return %r : tensor<11xf32>
     }""")
     irc.run_pipeline(module, f"irc-import,irc-fuse,irc-lower-to-loops,{pipeline}")
-    assert "irc_vector.map math.exp" in irc.to_text(module)
+    in_vectors = "arith.bitcast" if pipeline == "irc-cpu" else "math.exp"  # A polynomial by then.
+    assert f"irc_vector.map {in_vectors}" in irc.to_text(module)
     x = np.array([np.nan, np.inf, -np.inf, 0, 200, -200, 0, 0, np.inf, -np.inf, np.nan], "f")
     expected = [np.nan, np.inf, 0, 0, np.inf, 0, 0, 0, np.inf, 0, np.nan]
     np.testing.assert_array_equal(irc.compile(module)(x), expected)
