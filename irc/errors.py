@@ -80,6 +80,10 @@ class Error(Exception):
         return "\n".join(map(str, self.diagnostics))
 
 
+class FaultWarning(RuntimeWarning):
+    """A simulator found a fault, such as a race, in the call that it has just run."""
+
+
 def note(message: str, position: Position | None = None) -> Diagnostic:
     return Diagnostic(message, position, "note")
 

@@ -1,12 +1,21 @@
 """Fixtures that every test may use."""
 
+import io
 import os
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 # Tests compile afresh, and leave the user's cache alone. Those of the cache turn it back on.
 os.environ["IRC_CACHE_MB"] = "0"
+
+
+# NVIDIA's wheels keep their programs here.
+_wheels = (Path(folder, "nvidia", "cu13", "bin") for folder in sys.path)
+os.environ["PATH"] += "".join(f"{os.pathsep}{folder}" for folder in _wheels if folder.is_dir())
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +29,33 @@ def outside_tool():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def nvrtc():
+    """Builds a .cu text's kernels. Gives the cubin, and what ptxas says of registers and spills."""
+    if not os.environ.get("CI"):
+        pytest.importorskip("cuda.core")
+    from irc.backends.cuda.runtime.device import cubin_of
+
+    def build(text: str, architecture: int = 90) -> tuple[bytes, str]:
+        log = io.StringIO()
+        return bytes(cubin_of(text, architecture, log).code), log.getvalue()
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def sass(nvrtc, outside_tool, tmp_path_factory):
+    """The machine code of a .cu text's kernels, as cuobjdump prints it."""
+    cuobjdump, _ = outside_tool("cuobjdump"), outside_tool("nvdisasm")
+
+    def disassemble(text: str, architecture: int = 90) -> str:
+        cubin = tmp_path_factory.mktemp("sass") / "kernels.cubin"
+        cubin.write_bytes(nvrtc(text, architecture)[0])
+        return subprocess.check_output([cuobjdump, "-sass", cubin], text=True)
+
+    return disassemble
 
 
 @pytest.fixture(scope="session")

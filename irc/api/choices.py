@@ -7,7 +7,12 @@ from numbers import Integral
 from irc.errors import Error, suggestion
 from irc.limits import MAX_THREADS
 
-TARGETS = {"cpu": "irc.api.cpu", "reference": "irc.api.reference"}
+TARGETS = {
+    "cpu": "irc.api.cpu",
+    "reference": "irc.api.reference",
+    "cuda": "irc.api.cuda",
+    "cuda-sim": "irc.api.cuda_sim",
+}
 """Each target's module, imported on demand. Its `build(job, schedule, threads)` gives the call."""
 
 

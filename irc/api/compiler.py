@@ -34,7 +34,8 @@ def compile(
         source: IR text, the `Path` of a file of it, or a `ModuleOp`, which is left unchanged; or
             an ONNX model, as a `Path` or a `ModelProto`. Its symbolic dimensions are compiled at
             the first call with each shape.
-        target: `cpu`, or `reference` for the NumPy interpreter.
+        target: `cpu`; `cuda` for a GPU; `cuda-sim` for the same CUDA text on the CPU, with checks;
+            or `reference` for the NumPy interpreter.
         entry: the function's name; by default `main`, or else the only public function.
         schedule: steps to apply first, or the `Path` of a `.sched` file of them. The automatic
             scheduler does what they leave. The reference target ignores them.

@@ -38,6 +38,8 @@ class Job:
     """Called after each pass of the target's pipeline."""
     steps: list[Step] = field(default_factory=list)
     """Those that have been applied, given or automatic."""
+    gpu: str | None = None
+    """The GPU to plan for, where the target is not to choose."""
 
     @property
     def function(self) -> FuncOp:

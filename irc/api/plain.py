@@ -12,8 +12,10 @@ from irc.api.job import Job
 from irc.backends.arguments import checked
 from irc.backends.reference.interpreter import run_function
 from irc.dialects.affine import ForOp, LoopKind
+from irc.dialects.building import ops_of
 from irc.dialects.elements import Array
 from irc.dialects.functions import set_numerics
+from irc.dialects.gpu import LaunchOp
 from irc.dialects.kernels import kernel_of
 from irc.dialects.tensor import ComputeOp
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass
@@ -24,7 +26,15 @@ _MOST_INTERPRETED_OPS = 100_000
 
 
 def plain_call(job: Job, arguments: Sequence[Array]) -> Callable[..., Any]:
-    """The interpreter, or for long loops a literal translation. It may change the job's module."""
+    """The interpreter, or for long loops a literal translation. It may change the job's module.
+
+    Launches run on the CUDA simulator.
+    """
+    if ops_of(job.module, LaunchOp):
+        from irc.api import cuda_sim
+
+        set_numerics(job.module, "strict")
+        return cuda_sim.plain_call(job)
     sizes = [size for array in arguments for size in array.shape]
     sizes += [int(array) for array in arguments if not array.shape and array.dtype.kind == "i"]
     if _interpreted_ops(job.function, max([1, *sizes])) <= _MOST_INTERPRETED_OPS:

@@ -35,9 +35,9 @@ def checked(
     parameters = signature.arguments
 
     def call(*values: Any, **keywords: Any) -> Any:
-        _check_count(signature, len(values), list(keywords))
+        check_count(signature, len(values), list(keywords))
         try:
-            given = [_as_array(*pair) for pair in zip(parameters, values, strict=True)]
+            given = [as_array(*pair) for pair in zip(parameters, values, strict=True)]
             _check_written(parameters, given)
             arrays = [_dense(*pair) for pair in zip(parameters, given, strict=True)]
             outputs = zip(signature.results, _explaining(run, parameters, arrays), strict=True)
@@ -47,18 +47,23 @@ def checked(
         for parameter, original, array in zip(parameters, given, arrays, strict=True):
             if parameter.written and array is not original:
                 original[...] = array
-        return tuple(results) if len(results) > 1 else results[0] if results else None
+        return packed(results)
 
     return call
+
+
+def packed(results: Sequence[Any]) -> Any:
+    """What a call returns: None, the only result, or a tuple."""
+    return tuple(results) if len(results) > 1 else results[0] if results else None
 
 
 def shapes_of(
     signature: Signature, values: Sequence[Any], keywords: list[str]
 ) -> tuple[tuple[int, ...], ...]:
     """The shape of each argument of a call, with all else about it checked."""
-    _check_count(signature, len(values), keywords)
+    check_count(signature, len(values), keywords)
     pairs = zip(signature.arguments, values, strict=True)
-    return tuple(_as_array(parameter, value, any_shape=True).shape for parameter, value in pairs)
+    return tuple(as_array(parameter, value, any_shape=True).shape for parameter, value in pairs)
 
 
 def _explaining(
@@ -84,7 +89,7 @@ def _explaining(
         raise Error(f"{first.message}; {', '.join(facts)}", first.position, rest) from None
 
 
-def _check_count(signature: Signature, count: int, keywords: list[str]) -> None:
+def check_count(signature: Signature, count: int, keywords: list[str]) -> None:
     name, parameters = signature.name, signature.arguments
     if keywords:
         raise Error(f"'{name}' takes its arguments by position, got the keyword '{keywords[0]}'")
@@ -103,15 +108,15 @@ def _describe(value: Parameter | Array) -> str:
     return f"an array of {value.dtype.name} with shape {str(value.shape).replace('None', '?')}"
 
 
-def _mismatch(parameter: Parameter, actual: str) -> Error:
+def mismatch(parameter: Parameter, actual: str) -> Error:
     return Error(f"{parameter.name}: expected {_describe(parameter)}, got {actual}")
 
 
-def _as_array(parameter: Parameter, value: Any, any_shape: bool = False) -> Array:
+def as_array(parameter: Parameter, value: Any, any_shape: bool = False) -> Array:
     """`value` with the right shape and element type, in the user's memory if it has any."""
     masked = sys.modules.get("numpy.ma")  # NumPy loads it on demand, and slowly.
     if masked and isinstance(value, masked.MaskedArray):
-        raise _mismatch(parameter, "a masked array, whose mask would be ignored")
+        raise mismatch(parameter, "a masked array, whose mask would be ignored")
     if isinstance(value, np.ndarray):
         array = np.asarray(value)
     elif isinstance(value, int | float | np.generic):
@@ -119,10 +124,10 @@ def _as_array(parameter: Parameter, value: Any, any_shape: bool = False) -> Arra
     elif hasattr(value, "__dlpack__"):
         array = _from_dlpack(parameter, value)
     else:
-        raise _mismatch(parameter, f"an object of type {type(value).__name__}")
+        raise mismatch(parameter, f"an object of type {type(value).__name__}")
     dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
     if dtype != parameter.dtype or not (any_shape or _fits(array.shape, parameter.shape)):
-        raise _mismatch(parameter, _describe(array))
+        raise mismatch(parameter, _describe(array))
     if (
         parameter.is_dynamic
         and math.prod(filter(None, array.shape)) * dtype.itemsize > MAX_BUFFER_BYTES
@@ -153,13 +158,13 @@ def _kind(dtype: np.dtype[Any]) -> str:
 def _from_number(parameter: Parameter, value: Any) -> Array:
     """Floats are rounded to the parameter's type. Nothing else may change a number's value."""
     if parameter.shape or parameter.written:
-        raise _mismatch(parameter, f"a scalar of type {type(value).__name__}")
+        raise mismatch(parameter, f"a scalar of type {type(value).__name__}")
     number, kind = value, _kind(parameter.dtype)
     if isinstance(value, np.generic):
         convert = {"b": bool, "i": int, "u": int, "f": float}.get(_kind(value.dtype))
         number = convert(value) if convert else None
     if number is None or (isinstance(number, float) and kind != "f"):
-        raise _mismatch(parameter, f"the {type(value).__name__} {value}")
+        raise mismatch(parameter, f"the {type(value).__name__} {value}")
     array = _rounded(number, parameter.dtype) if kind == "f" else _exact(number, parameter.dtype)
     if array is None:
         huge = isinstance(number, int) and number.bit_length() > 128

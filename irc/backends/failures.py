@@ -1,4 +1,4 @@
-"""What every back end says when a size turns out wrong at run time."""
+"""What every back end says when a size or a subscript turns out wrong at run time."""
 
 from __future__ import annotations
 
@@ -6,6 +6,10 @@ from xdsl.ir import SSAValue
 
 from irc.analysis.sizes import describe, sizes_of
 from irc.limits import MAX_BUFFER_BYTES
+
+
+def outside(buffer: SSAValue) -> str:
+    return f"this access is outside {buffer.type}"
 
 
 def bad_size(buffer: SSAValue) -> str:

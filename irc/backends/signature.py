@@ -27,6 +27,12 @@ class Parameter:
     def is_dynamic(self) -> bool:
         return None in self.shape
 
+    @property
+    def static_shape(self) -> tuple[int, ...]:
+        """The shape, for a target that refuses every `?`."""
+        assert not self.is_dynamic
+        return tuple(size or 0 for size in self.shape)
+
 
 @dataclass(frozen=True)
 class Signature:

@@ -45,7 +45,14 @@ GPUS = {
 DEFAULT_GPU = "sm_90"
 
 
-def gpu_target(name: str = DEFAULT_GPU) -> Gpu:
+def nearest_gpu(architecture: int) -> Gpu:
+    """The latest that is no later than a device's architecture, such as 86, or else the first."""
+    first, *others = GPUS.values()
+    return [first, *(gpu for gpu in others if int(gpu.name[3:]) <= architecture)][-1]
+
+
+def gpu_target(name: str | None = None) -> Gpu:
+    name = DEFAULT_GPU if name is None else name
     if name not in GPUS:
         raise Error(f"unknown GPU '{name}', expected {', '.join(GPUS)}{suggestion(name, GPUS)}")
     return GPUS[name]

@@ -8,6 +8,7 @@ import sys
 import traceback
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from irc import __version__
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, read_file
 from irc.limits import MAX_THREADS
+from irc.targets.gpu import DEFAULT_GPU, GPUS
 from irc.tools.models import add_dimension_flag, source_of
 from irc.tools.watching import print_remark
 
@@ -85,6 +87,11 @@ def add_compile_flags(parser: ArgumentParser) -> None:
         type=integer_in(1, MAX_THREADS),
         help="the threads to use (default: as many as can run at once)",
     )
+    parser.add_argument(
+        "--gpu",
+        choices=GPUS,
+        help=f"the GPU that CUDA code is planned for (default: the device, or else {DEFAULT_GPU})",
+    )
 
 
 def integer_in(lowest: int, highest: int) -> Callable[[str], int]:
@@ -118,7 +125,8 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
     def start(target: str) -> Job:
         from irc.api.job import start_job
 
-        return start_job(source(), target, flags.entry, flags.numerics, remarks)
+        job = start_job(source(), target, flags.entry, flags.numerics, remarks)
+        return replace(job, gpu=flags.gpu)
 
     return start
 

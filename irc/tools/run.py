@@ -51,6 +51,10 @@ def _run(parser: ArgumentParser, flags: Namespace) -> None:
         parser.error("-o goes with --emit-schedule; --outputs saves the results")
     if flags.profile and flags.target != "cpu":
         parser.error(f"--profile times compiled kernels, and the {flags.target} target has none")
+    if flags.gpu and not flags.target.startswith("cuda"):
+        parser.error("--gpu goes with --target cuda or cuda-sim")
+    if flags.benchmark and flags.target == "cuda-sim":
+        parser.error("--benchmark would time the simulator, which says nothing of a GPU's speed")
     from irc.tools.trial import run_trial
 
     run_trial(flags)

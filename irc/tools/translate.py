@@ -29,12 +29,17 @@ def _parser() -> ArgumentParser:
     forms.add_argument("--to-llvm", action="store_true", help="LLVM IR, before LLVM's own passes")
     forms.add_argument("--to-asm", action="store_true", help="assembly")
     forms.add_argument(
+        "--to-cuda", action="store_true", help="CUDA C++: the kernels, the weights and a launcher"
+    )
+    forms.add_argument(
         "--to-library",
         action="store_true",
         help="with -o NAME.so or NAME.o: code and weights in that file, and the header NAME.h",
     )
     parser.add_argument(
-        "--name", metavar="NAME", help="what a library's C names start with (default: from -o)"
+        "--name",
+        metavar="NAME",
+        help="what the C names start with (default: from a library's -o, or for CUDA the entry's)",
     )
     parser.add_argument(
         "--mcpu",
@@ -53,6 +58,24 @@ def _parser() -> ArgumentParser:
 
 def _translate(parser: ArgumentParser, flags: Namespace) -> None:
     _check_flags(parser, flags)
+    (_to_gpu if flags.to_cuda else _to_cpu)(flags)
+
+
+def _to_gpu(flags: Namespace) -> None:
+    from irc.api.compiler import schedule_of
+    from irc.api.cuda import lower
+    from irc.backends.c.names import checked_prefix
+    from irc.schedule.schedule import Schedule
+    from irc.targets.gpu import gpu_target
+
+    name = None if flags.name is None else checked_prefix(flags.name)
+    schedule, job = schedule_of(flags.schedule), job_starter(flags)("cuda")
+    with watched(flags, job):
+        program = lower(job, gpu_target(flags.gpu), schedule, name)
+    write_file(flags.output, str(Schedule(job.steps)) if flags.emit_schedule else program.text())
+
+
+def _to_cpu(flags: Namespace) -> None:
     from irc.api.compiler import schedule_of
     from irc.api.cpu import lower, machine_of
     from irc.api.libraries import Destination
@@ -75,13 +98,16 @@ def _translate(parser: ArgumentParser, flags: Namespace) -> None:
 
 
 def _check_flags(parser: ArgumentParser, flags: Namespace) -> None:
-    if not (flags.to_llvm or flags.to_asm or flags.to_library or flags.emit_schedule):
-        parser.error(
-            "one of the arguments --to-llvm --to-asm --to-library --emit-schedule is required"
-        )
+    if not any((flags.to_llvm, flags.to_asm, flags.to_library, flags.to_cuda, flags.emit_schedule)):
+        forms = "--to-llvm --to-asm --to-library --to-cuda --emit-schedule"
+        parser.error(f"one of the arguments {forms} is required")
+    if flags.gpu and not flags.to_cuda:
+        parser.error("--gpu goes with --to-cuda")
+    if flags.to_cuda and (flags.cpu or flags.target_triple):
+        parser.error("--mcpu and --target-triple describe a CPU; --to-cuda takes --gpu")
     if flags.to_library and flags.emit_schedule:
         parser.error("--emit-schedule takes the place of the output, so it excludes --to-library")
     if flags.to_library and flags.output.suffix not in (".so", ".o"):
         parser.error("--to-library needs -o NAME.so or -o NAME.o")
-    if flags.name is not None and not flags.to_library:
-        parser.error("--name goes with --to-library")
+    if flags.name is not None and not (flags.to_library or flags.to_cuda):
+        parser.error("--name goes with --to-library or --to-cuda")

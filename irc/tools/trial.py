@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -19,11 +20,12 @@ from irc.api.compiler import build, cache_entry, schedule_of
 from irc.api.kernel import Kernel
 from irc.arrays import Array
 from irc.backends.signature import Signature
-from irc.errors import Error
+from irc.errors import Error, FaultWarning
 from irc.files import STANDARD_STREAM, is_standard_output, write_files
 from irc.tools.arrays import load_arguments, to_npz
 from irc.tools.command import job_starter
 from irc.tools.comparison import describe_check
+from irc.tools.findings import describe_findings
 from irc.tools.models import cache_sources
 from irc.tools.profile import describe_profile
 from irc.tools.timing import format_seconds, seconds_per_call
@@ -57,11 +59,18 @@ def run_trial(flags: Namespace) -> None:
             write_files(files)
             return
 
+    say(_describe_compile(kernel.report), flush=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", FaultWarning)
+        try:
+            outputs = outputs_of(kernel, signature, arguments)
+        except FaultWarning as fault:
+            raise Error(str(fault)) from None
     report = dict(kernel.report)
-    say(_describe_compile(report), flush=True)
-    outputs = outputs_of(kernel, signature, arguments)
     for name, array in outputs.items():
         say(f"{name}: {_describe_array(array)}", flush=True)
+    if "launches" in report:
+        say(describe_findings(report), flush=True)
 
     if flags.benchmark:
         report["benchmark"] = benchmark(kernel, arguments)
@@ -147,6 +156,7 @@ def _peak_flops(kernel: Kernel) -> float | None:
 def _describe_compile(report: Mapping[str, Any]) -> str:
     threads = report["threads"]
     machine = f" ({report['cpu']}, {threads} thread{'s' * (threads > 1)})" if report["cpu"] else ""
+    machine = f" ({report.get('device', report['gpu'])})" if "gpu" in report else machine
     seconds = format_seconds(sum(report["compile_seconds"].values()))
     origin = ", from the cache" if report["cache"] == "hit" else ""
     return f"compiled {report['entry']!r} for {report['target']}{machine} in {seconds}{origin}"

@@ -193,7 +193,7 @@ class Body:
         place, conditions = self._places[op]
         if conditions:
             inside = as_value(self.indices.holds(map(self.indices.fixed, conditions)))
-            self._require(inside, op, f"this access is outside {op.source.type}")
+            self._require(inside, op, failures.outside(op.source))
         return place.at(self.indices.known)._replace(base=self.values[root_of(op.source)])
 
     # Run-time sizes

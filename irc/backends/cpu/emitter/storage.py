@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Mapping
 
-from xdsl.dialects import arith
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.buffers import is_buffer, root_of
 from irc.analysis.liveness import Liveness
 from irc.analysis.loops import loops_around
 from irc.backends.arena import Arena, Request, pack
 from irc.backends.cpu.program import ALIGNMENT
+from irc.backends.slots import slots_of
 from irc.dialects.affine import AllocOp, ForOp, LoopKind
 from irc.dialects.building import ops_in
-from irc.dialects.elements import Array, array_of, bytes_of, is_dynamic
+from irc.dialects.elements import bytes_of, is_dynamic
 
 _LARGEST_STACK_BUFFER = 4 * 1024
 _STACK_BUDGET = 128 * 1024
@@ -30,20 +29,10 @@ class Storage:
     """
 
     def __init__(self, function: FuncOp, kernels: Mapping[CallOp, Storage] = {}) -> None:
-        returned, arguments = function.get_return_op(), function.body.block.args
-        results = returned.operands if returned else ()
-        self.slots: dict[SSAValue, int] = {value: value.index for value in arguments}
-        for slot, value in enumerate(results, len(arguments)):
-            if is_buffer(value):
-                self.slots[root_of(value)] = slot
+        self.slots, self.constants = slots_of(function)
         ops = list(ops_in(function))
-        values = [*arguments, *(result for op in ops for result in op.results)]
+        values = [*function.args, *(result for op in ops for result in op.results)]
         self.is_dynamic = any(is_dynamic(value.type) for value in values)
-        self.constants: list[Array] = []
-        for op in ops:
-            if isinstance(op, arith.ConstantOp) and is_buffer(op.result):
-                self.slots[op.result] = len(arguments) + len(results) + len(self.constants)
-                self.constants.append(array_of(op.value))
         allocations = [op for op in ops if isinstance(op, AllocOp) and op.result not in self.slots]
         self.stack = _on_stack(allocations)
 

@@ -1,0 +1,50 @@
+"""The way from an imported function to CUDA C++, and on to a GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from irc.api.job import Job, phase
+from irc.backends.cuda.emitter import emit
+from irc.backends.cuda.program import Program
+from irc.backends.cuda.runtime import load, open_device
+from irc.backends.reference.values import function_of
+from irc.passes.cuda import cuda_passes
+from irc.passes.manager import run_passes, verify_output
+from irc.schedule.recorder import recording
+from irc.schedule.schedule import Schedule
+from irc.targets.gpu import Gpu, gpu_target, nearest_gpu
+
+
+def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable[..., Any]:
+    device = open_device()
+    gpu = nearest_gpu(device.architecture) if job.gpu is None else gpu_target(job.gpu)
+    program = lower(job, gpu, schedule)
+    job.report["device"] = device.name
+    with phase(job.report, "nvrtc"):
+        return load(program, device, function_of)
+
+
+def lower(job: Job, gpu: Gpu, schedule: Schedule | None, name: str | None = None) -> Program:
+    with phase(job.report, "passes"), recording() as steps:
+        run_passes(job.module, cuda_passes(gpu, schedule), job.hooks, job.remarks)
+        verify_output(job.module, "the CUDA pipeline")
+    with phase(job.report, "emit"):
+        program = emit(job.function, name)
+    job.steps.extend(steps)
+    job.report.update(
+        gpu=gpu.name,
+        workspace_bytes=program.placement.workspace_bytes,
+        schedule=[str(step) for step in job.steps],
+        kernels=[
+            {
+                "name": kernel.symbol,
+                "grid": list(kernel.grid),
+                "block": list(kernel.block),
+                "shared_bytes": kernel.shared_bytes,
+            }
+            for kernel in program.kernels.values()
+        ],
+    )
+    return program
