@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -66,3 +67,19 @@ def mlir_opt() -> str:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("mlir-opt is not installed (Debian's package is mlir-22-tools)")
     return path
+
+
+@pytest.fixture
+def tool(monkeypatch, capfd):
+    """Runs a command line in this process, and gives its status, output and errors."""
+
+    def run(line):
+        name, *flags = line.split()
+        monkeypatch.setattr(sys, "argv", [name, *flags])
+        try:
+            status = import_module(f"irc.tools.{name.removeprefix('irc-')}").main()
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capfd.readouterr()
+
+    return run

@@ -68,7 +68,7 @@ PASS_SAMPLES = [
 def llvm_of(text):
     """Without the names of values, which follow the hints in the text."""
     module = irc.parse(text)
-    irc.run_pipeline(module, "irc-cpu{threads=2}")
+    run_passes(module, [CpuPipeline(threads=2)])  # Parsing has verified it.
     program = emit(entry_of(module), cpu_target())
     code = re.sub(r"%[\w.]+", "%", program.llvm)
     return code, [constant.tobytes() for constant in program.constants]

@@ -1,9 +1,7 @@
 """Symbolic dimensions at the call, in the disk cache and on the command line."""
 
 import json
-import subprocess
 import sys
-import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -48,13 +46,6 @@ def check(kernel, rows, weight=WEIGHT):
     a, b = floats(rows, 3), floats(rows, 1)
     np.testing.assert_allclose(kernel(a, b), (a + b) * weight, 1e-6, strict=True)
     return kernel.report["cache"]
-
-
-def tool(line):
-    name, *flags = line.split()
-    command = [Path(sysconfig.get_path("scripts"), name), *flags]
-    done = subprocess.run(command, capture_output=True, text=True)
-    return done.returncode, done.stdout + done.stderr
 
 
 def test_each_shape_is_compiled_once_however_many_threads_ask(imports):
@@ -138,22 +129,22 @@ def test_a_static_model_loads_from_the_cache_without_onnx(cache, monkeypatch):
         irc.compile(Path("sum.onnx"))
 
 
-def test_the_tools_bind_dimensions():
-    status, text = tool("irc-opt sum.onnx --dim n=4 --dim b.1=1")
+def test_the_tools_bind_dimensions(tool):
+    status, text, _ = tool("irc-opt sum.onnx --dim n=4 --dim b.1=1")
     assert status == 0
     check(irc.compile(text), 4)
-    status, text = tool("irc-translate sum.onnx --dim n=4 --dim b.1=3 --to-llvm")
+    status, text, _ = tool("irc-translate sum.onnx --dim n=4 --dim b.1=3 --to-llvm")
     assert status == 0 and "fadd" in text
-    status, text = tool("irc-opt sum.onnx --dim n=4")
+    status, _, text = tool("irc-opt sum.onnx --dim n=4")
     assert status == 1 and "bind them with --dim b.1=SIZE" in text
 
 
-def test_irc_run_takes_dimensions_from_its_inputs(cache):
+def test_irc_run_takes_dimensions_from_its_inputs(tool, cache):
     np.savez("in.npz", arg0=floats(5, 3), arg1=floats(5, 1))
     for _ in range(2):
-        status, text = tool("irc-run sum.onnx --inputs in.npz --outputs out.npz --check")
+        status, text, _ = tool("irc-run sum.onnx --inputs in.npz --outputs out.npz --check")
         assert status == 0, text
     assert "from the cache" in text
     np.testing.assert_allclose(np.load("out.npz")["out0"], (floats(5, 3) + floats(5, 1)) * WEIGHT)
-    status, text = tool("irc-run sum.onnx --inputs in.npz --dim n=4")
+    status, _, text = tool("irc-run sum.onnx --inputs in.npz --dim n=4")
     assert status == 1 and "'n' is 5 here, but 4 as it was given" in text

@@ -3,7 +3,6 @@ import os
 import subprocess
 import sys
 import sysconfig
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -32,22 +31,6 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("in.mlir").write_text(PROGRAM.replace("TYPE", "f32"))
     Path("earlier").write_text("earlier")
-
-
-@pytest.fixture
-def tool(monkeypatch, capfd):
-    """Runs a command line in this process, and gives its status, output and errors."""
-
-    def run(line):
-        name, *flags = line.split()
-        monkeypatch.setattr(sys, "argv", [name, *flags])
-        try:
-            status = import_module(f"irc.tools.{name.removeprefix('irc-')}").main()
-        except SystemExit as exit:
-            status = exit.code
-        return status, *capfd.readouterr()
-
-    return run
 
 
 def script(name):
