@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from math import gcd, inf
 from typing import Any, NamedTuple
 
@@ -237,8 +238,16 @@ class Index:
             return self
         result = self._map_atoms(simplified)
         # c * (x // c) + x % c = x, which shows once remainders are written as differences.
-        merged = result._map_atoms(_without_mod)._map_atoms(simplified)
-        return merged if merged.divisions < result.divisions else result
+        remainders = [atom for atom in result.terms if isinstance(atom, Mod)]
+        for chosen in (remainders, *([atom] for atom in remainders)):
+            merged = result._map_atoms(partial(_without_mod, chosen))._map_atoms(simplified)
+            is_shorter = merged.divisions < result.divisions
+            # A difference of large multiples would hide how small the sum is.
+            if is_shorter and _spread(merged, ranges) <= _spread(result, ranges):
+                result = merged
+            if chosen is remainders and (result is merged or not is_shorter):
+                break
+        return result
 
     def _map_atoms(self, function: Callable[[Any], Index | int | Variable]) -> Index:
         terms: dict[Any, int] = {}
@@ -292,10 +301,15 @@ class Index:
         return f"Index({self.format()})"
 
 
-def _without_mod(atom: Any) -> Index:
-    if isinstance(atom, Mod):
+def _without_mod(chosen: list[Mod], atom: Any) -> Index:
+    if atom in chosen:
         return atom.dividend - (atom.dividend // atom.divisor) * atom.divisor
     return Index.of(atom)
+
+
+def _spread(index: Index, ranges: Ranges) -> float:
+    low, high = index.interval(ranges)
+    return high - low
 
 
 def _divide(dividend: Index, divisor: int, ranges: Ranges) -> tuple[Index, Index]:

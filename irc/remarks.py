@@ -23,6 +23,10 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+def is_heard() -> bool:
+    return _listener.get() is not None
+
+
 def remark(message: str, position: Position | None, notes: Iterable[Diagnostic] = ()) -> None:
     if (listener := _listener.get()) is not None:
         listener([Diagnostic(message, position, "remark"), *notes])
@@ -32,3 +36,15 @@ def declined(refusal: Error) -> None:
     """Reports a transform's refusal, which is no error when nobody asked for the transform."""
     first, *notes = refusal.diagnostics
     remark(first.message, first.position, notes)
+
+
+class declining:
+    """A context in which a refusal ends the block, and becomes a remark."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if isinstance(error, Error):
+            declined(error)
+        return isinstance(error, Error)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from math import prod
+from typing import Any
 
+import numpy as np
 from xdsl.dialects.func import CallOp
 from xdsl.ir import Operation, SSAValue
 
@@ -12,7 +14,7 @@ from irc.analysis.buffers import root_of, space_of
 from irc.analysis.loops import ancestors, is_defined_in
 from irc.dialects.affine import AllocOp, ForOp, IfOp, LoadLike
 from irc.dialects.building import error_at, ops_in, ops_of, position_of
-from irc.dialects.elements import bytes_of, is_dynamic
+from irc.dialects.elements import Array, bytes_of, is_dynamic
 from irc.dialects.gpu import AXES, SHARED, BarrierOp, LaunchOp, ShuffleOp
 from irc.errors import note
 from irc.targets import gpu
@@ -42,7 +44,8 @@ def check_launch(launch: LaunchOp) -> None:
             raise error_at(op, "a launch holds no calls and no bound loops")
         if isinstance(op, AllocOp) and is_dynamic(op.result.type):
             raise error_at(op, "a buffer in a launch has a static shape")
-    _check_memory(launch)
+    check_memory(launch, shared=True)
+    check_memory(launch, shared=False)
     varying = thread_values(launch)
     for op in ops_of(launch, BarrierOp, ShuffleOp):
         if cause := divergence(op, varying):
@@ -62,6 +65,12 @@ def check_geometry(op: Operation, blocks: Sequence[int], threads: Sequence[int])
             raise error_at(op, f"the kernel asks for {amount} {what}, over the limit of {limit}")
 
 
+def thread_indices(launch: LaunchOp) -> dict[Any, Array]:
+    """The value of each of the threads' variables, in every thread of a block in turn."""
+    axes, counts = zip(*reversed(launch.threads.items()), strict=True)
+    return dict(zip(axes, np.unravel_index(np.arange(launch.block_size), counts), strict=True))
+
+
 def thread_values(launch: LaunchOp) -> set[SSAValue]:
     """The values that may differ between the threads of a block."""
     varying: set[SSAValue] = {axis for axis, count in launch.threads.items() if count > 1}
@@ -78,17 +87,16 @@ def divergence(op: Operation, varying: set[SSAValue]) -> Operation | None:
     return next((outer for outer in control if not varying.isdisjoint(outer.operands)), None)
 
 
-def _check_memory(launch: LaunchOp) -> None:
-    allocs = ops_of(launch, AllocOp)
-    for wants_shared, limit, what in (
-        (True, gpu.MAX_SHARED_BYTES, "shared memory"),
-        (False, gpu.MAX_LOCAL_BYTES, "local memory in each thread"),
-    ):
-        buffers = {op.result: op for op in allocs if is_shared(op.result) == wants_shared}
-        if (total := aligned_bytes(buffers)) > limit:
-            parts = (
-                note(f"{buffer.type} takes {bytes_of(buffer.type)} bytes", position_of(op))
-                for buffer, op in buffers.items()
-            )
-            message = f"the kernel asks for {total} bytes of {what}, over the limit of {limit}"
-            raise error_at(launch, message, *parts)
+def check_memory(kernel: Operation, shared: bool) -> None:
+    """Checks the block's buffers, or else those of one thread."""
+    allocs = (op for op in ops_of(kernel, AllocOp) if not op.operands)
+    buffers = {op.result: op for op in allocs if is_shared(op.result) == shared}
+    limit = gpu.MAX_SHARED_BYTES if shared else gpu.MAX_LOCAL_BYTES
+    if (total := aligned_bytes(buffers)) > limit:
+        what = "shared memory" if shared else "local memory in each thread"
+        parts = (
+            note(f"{buffer.type} takes {bytes_of(buffer.type)} bytes", position_of(op))
+            for buffer, op in buffers.items()
+        )
+        message = f"the kernel asks for {total} bytes of {what}, over the limit of {limit}"
+        raise error_at(kernel, message, *parts)

@@ -1,4 +1,4 @@
-"""When a loop may be parallel, unrolled or a vector. Each check raises the reason why not."""
+"""When a loop may be parallel, bound, unrolled or a vector. Each check raises why it may not."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TypeGuard
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
+from irc.analysis.bindings import holds_blocks, reductions_across
 from irc.analysis.dependences import carried_by, commute, conflicts_in
 from irc.analysis.loops import loops_around, most_trips, only_child
 from irc.dialects.affine import (
@@ -44,6 +45,8 @@ _LANEWISE: tuple[type[Operation], ...] = (
 def check_kind(loop: ForOp, kind: LoopKind) -> None:
     if kind in _CHECKS:
         _CHECKS[kind](loop)
+    elif kind.is_independent:
+        _check_bound(loop, kind)
 
 
 def vector_nest(loop: ForOp) -> list[ForOp]:
@@ -65,6 +68,22 @@ def _check_parallel(loop: ForOp) -> None:
         raise error_at(loop, f"cannot run loop '{loop.label}' in parallel: it is inside a vector")
     if dependence := carried_by([loop], conflicts_in(loop, between=True)):
         raise error_at(loop, f"cannot run loop '{loop.label}' in parallel", *dependence.notes())
+
+
+def _check_bound(loop: ForOp, kind: LoopKind) -> None:
+    """Threads may share a sum, since they can merge their parts of it. Blocks cannot."""
+    refusal, around = f"cannot bind loop '{loop.label}' to {kind}", loops_around(loop)
+    if most_trips(loop) == inf or len(loop.lower) > 1:
+        raise error_at(loop, f"{refusal}: it needs one start, and a limit to its length")
+    if any(map(_is_vector, around)):
+        raise error_at(loop, f"{refusal}: it is inside a vector")
+    in_threads = any(outer.kind.is_thread or outer.kind is LoopKind.VIRTUAL for outer in around)
+    if in_threads if kind.is_block else any(map(holds_blocks, loop.body.block.ops)):
+        raise error_at(loop, f"{refusal}: loops of blocks must be outside those of threads")
+    sums = reductions_across(loop) if kind.is_thread else []
+    pairs = (pair for pair in conflicts_in(loop, between=True) if not {*pair} <= {*sums})
+    if dependence := carried_by([loop], pairs):
+        raise error_at(loop, f"{refusal}: its iterations would race", *dependence.notes())
 
 
 def _check_unrolled(loop: ForOp) -> None:
@@ -109,7 +128,7 @@ def _check_vector(loop: ForOp) -> None:
 
 def _obstacle(op: Operation, nest: list[ForOp], varying: set[SSAValue]) -> str | None:
     if isinstance(op, ForOp):
-        if op.kind in (LoopKind.VECTOR, LoopKind.PARALLEL) and op not in nest:
+        if (op.kind is LoopKind.VECTOR or op.kind.is_independent) and op not in nest:
             return f"this loop is {op.kind} already"
         return None if varying.isdisjoint(op.operands) else "these bounds differ between lanes"
     if isinstance(op, StageOp) or (isinstance(op, AllocOp) and not op.operands):

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from math import inf
+
+from xdsl.ir import SSAValue
+
 from irc.analysis.bounds import inside_conditions, overrun, ranges_in
+from irc.analysis.loops import interval_of
 from irc.analysis.polyhedra import Instance, all_of, any_of, solve
-from irc.dialects.elements import dtype_of, shape_of
+from irc.dialects.elements import dtype_of, is_dynamic, shape_of
 from irc.dialects.indexed import AccessOp, Lane
-from irc.index import Index, linearize
+from irc.index import Index, Interval, linearize
 from irc.targets.gpu import WIDEST_ACCESS
 
 
@@ -27,7 +32,29 @@ def transfer_width(access: AccessOp) -> int:
     return width
 
 
-def is_aligned_run(positions: list[Index]) -> bool:
+def run_width(access: AccessOp, variable: SSAValue) -> int:
+    """The widest transfers that a scalar access could make, if `variable` were cut into runs."""
+    low, high = interval_of(variable)
+    if is_dynamic(access.source.type) or not -inf < low <= high < inf:
+        return 1
+    width, position = (
+        WIDEST_ACCESS // dtype_of(access.source.type).itemsize,
+        position_of_access(access),
+    )
+    while width > 1:
+        start, runs = Index.of("run") * width + int(low), Interval(0, (high - low) // width)
+
+        def ranges(other: object, runs: Interval = runs) -> Interval:
+            return runs if other == "run" else interval_of(other)
+
+        each = [position.substitute({variable: start + n}).simplify(ranges) for n in range(width)]
+        if width <= high - low + 1 and _is_aligned_run(each):
+            break
+        width //= 2
+    return width
+
+
+def _is_aligned_run(positions: list[Index]) -> bool:
     """Whether these positions follow each other from a multiple of their number."""
     follow = all(at - positions[0] == Index.of(n) for n, at in enumerate(positions))
     return follow and positions[0] % len(positions) == Index()
@@ -37,7 +64,7 @@ def _is_aligned(access: AccessOp, width: int) -> bool:
     position, ranges = position_of_access(access), ranges_in(access)
     lanes = range(access.lanes[Lane.LANE])
     each = [position.substitute({Lane.LANE: lane}).simplify(ranges) for lane in lanes]
-    return all(is_aligned_run(each[first : first + width]) for first in lanes[::width])
+    return all(_is_aligned_run(each[first : first + width]) for first in lanes[::width])
 
 
 def _stays_together(access: AccessOp, width: int) -> bool:

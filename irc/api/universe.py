@@ -18,7 +18,8 @@ _PASSES = (
     *("lower-layouts", "lower-to-loops"),
     *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
     *("specialize-tails", "simplify", "lower-vectors"),
-    "outline-kernels",
+    *("outline-kernels", "virtual-threads", "cuda", "inline-pads", "gpu-loops", "guard-tails"),
+    *("lower-to-launches", "avoid-bank-conflicts", "outline-launches"),
     *("drop-dead-results", "resolve-subscripts", "reduce-strength", "approximate"),
 )
 

@@ -64,6 +64,9 @@ class Builder:
 
     def move(self, ops: Iterable[Operation]) -> None:
         for op in list(ops):
+            if op is self._anchor:
+                self._anchor = op.next_op
+                continue
             op.detach()
             self.insert(op)
 

@@ -11,11 +11,9 @@ from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
 from irc.backends.cpu.runtime import available_threads
-from irc.dialects.functions import functions_in
-from irc.dialects.kernels import kernel_calls
 from irc.limits import MAX_THREADS
 from irc.passes.arithmetic import ApproximatePass, ReduceStrengthPass
-from irc.passes.kernels import OutlineKernelsPass
+from irc.passes.kernels import OutlineKernelsPass, schedule_each_kernel
 from irc.passes.lowering import (
     ImportPass,
     LowerLayoutsPass,
@@ -35,7 +33,7 @@ from irc.passes.tensors import (
     WidenAccumulatorsPass,
 )
 from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
-from irc.schedule.recorder import Recorder, record, recording, step_in_copy
+from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
 from irc.targets.cpu import Cpu, cpu_target
 
@@ -108,18 +106,7 @@ class CpuLoopsPass(_ForCpu):
     name = "irc-cpu-loops"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        """A kernel is scheduled once, and its steps are recorded for each call."""
-        calls = kernel_calls(op)
-        steps = {}
-        for function in functions_in(op):
-            with recording() as steps[function]:
-                schedule_loops(Recorder(function), *self.machine)
-        for call, kernel in calls.items():
-            for step in steps[kernel]:
-                record(step_in_copy(call, step))
-        for function in (function for function in steps if function not in calls.values()):
-            for step in steps[function]:
-                record(step)
+        schedule_each_kernel(op, lambda recorder: schedule_loops(recorder, *self.machine))
 
 
 @dataclass(frozen=True)

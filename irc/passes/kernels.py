@@ -1,18 +1,22 @@
-"""The pass that cuts a function into kernels."""
+"""The pass that cuts a function into kernels, and how they are then scheduled."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from irc.dialects.affine import StageOp
+from irc.dialects.functions import functions_in
 from irc.dialects.kernels import is_kernel, kernel_calls
 from irc.errors import Error
 from irc.passes.pipeline import FunctionPass
 from irc.remarks import declined
 from irc.schedule.kernels import kernels_of
 from irc.schedule.primitives import parts_of
+from irc.schedule.recorder import Recorder, record, recording, step_in_copy
 from irc.transforms.outline import has_twins, outline_kernels
 
 
@@ -35,6 +39,21 @@ class OutlineKernelsPass(FunctionPass):
                 outline_kernels(function, groups)
             except Error as refusal:
                 declined(refusal)
+
+
+def schedule_each_kernel(module: ModuleOp, scheduler: Callable[[Recorder], None]) -> None:
+    """A kernel is scheduled once, and its steps are recorded for each call."""
+    calls = kernel_calls(module)
+    steps = {}
+    for function in functions_in(module):
+        with recording() as steps[function]:
+            scheduler(Recorder(function))
+    for call, kernel in calls.items():
+        for step in steps[kernel]:
+            record(step_in_copy(call, step))
+    for function in (function for function in steps if function not in calls.values()):
+        for step in steps[function]:
+            record(step)
 
 
 def _with_whole_reductions(groups: list[list[StageOp]]) -> list[list[StageOp]]:

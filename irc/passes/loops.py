@@ -19,6 +19,7 @@ from irc.transforms import loops
 from irc.transforms.editing import transaction
 from irc.transforms.fission import fuse_loops
 from irc.transforms.tails import specialize_tails
+from irc.transforms.threads import interleave_virtual_threads, make_virtual_threads
 from irc.transforms.vectorize import lower_vector_loops
 
 
@@ -165,6 +166,36 @@ class VectorizePass(_LoopPass):
         super().rewrite(function)
         specialize_tails(function)
         lower_vector_loops(function)
+
+
+@dataclass(frozen=True)
+class VirtualThreadsPass(_LoopPass):
+    """Has virtual threads take turns at each statement, each with its own copy of their buffers.
+
+    With `count`, it first makes that many in each nest that has none, from the outermost loop that
+    can give them. Each takes a block of a loop of real threads, or every so many of another loop.
+    """
+
+    name = "irc-virtual-threads"
+    count: int | None = None
+
+    def __post_init__(self) -> None:
+        _positive("count", 1 if self.count is None else self.count)
+
+    def transform(self, loop: ForOp) -> str | None:
+        assert self.count is not None
+        if any(inner.kind is LoopKind.VIRTUAL for inner in _loops_in(loop)):
+            return f"loop '{loop.label}' has virtual threads already"
+        if loop.kind.is_block or most_trips(loop) < self.count:
+            return None
+        done = f"loop '{loop.label}' runs in {self.count} virtual threads"
+        make_virtual_threads(loop, self.count)
+        return done
+
+    def rewrite(self, function: FuncOp) -> None:
+        if self.count is not None:
+            super().rewrite(function)
+        interleave_virtual_threads(function)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xdsl.passes import ModulePass
 
-from irc.passes import arithmetic, cpu, export, kernels, loops, lowering, schedules, tensors
+from irc.passes import arithmetic, cpu, cuda, export, kernels, loops, lowering, schedules, tensors
 
 PASSES: dict[str, type[ModulePass]] = {
     member.name: member
@@ -28,6 +28,7 @@ PASSES: dict[str, type[ModulePass]] = {
         loops.ParallelizePass,
         loops.UnrollPass,
         loops.VectorizePass,
+        loops.VirtualThreadsPass,
         kernels.OutlineKernelsPass,
         cpu.CpuLoopsPass,
         lowering.SpecializeTailsPass,
@@ -35,6 +36,13 @@ PASSES: dict[str, type[ModulePass]] = {
         lowering.LowerVectorsPass,
         arithmetic.ApproximatePass,
         cpu.CpuPipeline,
+        cuda.InlinePadsPass,
+        cuda.GpuLoopsPass,
+        cuda.GuardTailsPass,
+        cuda.LowerToLaunchesPass,
+        cuda.AvoidBankConflictsPass,
+        cuda.OutlineLaunchesPass,
+        cuda.CudaPipeline,
         export.ExportPass,
     )
 }

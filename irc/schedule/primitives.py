@@ -5,25 +5,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from math import prod
 
+from xdsl.dialects.builtin import StringAttr, UnitAttr
 from xdsl.ir import Operation
 
+from irc.analysis.bindings import spare_threads
 from irc.analysis.buffers import accesses_in
-from irc.analysis.loops import is_defined_in, loops_around, stage_of
+from irc.analysis.launches import is_shared
+from irc.analysis.loops import is_defined_in, loops_around, loops_of, stage_of
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import error_at
+from irc.dialects.gpu import SHARED
 from irc.dialects.layout import LayoutOp
+from irc.dialects.names import is_loop_name
 from irc.dialects.tensor import ComputeOp
-from irc.errors import Error
+from irc.errors import Error, suggestion
 from irc.limits import MAX_VECTOR_ELEMENTS
-from irc.schedule.lookup import find_buffer, find_loop, find_stage
-from irc.transforms import fission, fusion, layouts, loops, placement, storage
-from irc.transforms.editing import function_of
+from irc.schedule.lookup import buffers_of, find_buffer, find_loop, find_stage, stage_called
+from irc.transforms import fission, fusion, layouts, loops, placement, storage, threads
+from irc.transforms.accumulators import accumulate_at
+from irc.transforms.cooperation import cooperate
+from irc.transforms.double_buffering import double_buffer
+from irc.transforms.editing import function_of, transaction
 from irc.transforms.forwarding import inline_stage
 from irc.transforms.gather import gathered
 from irc.transforms.loops import Tail
 from irc.transforms.prefetch import prefetch
+from irc.transforms.reindexing import cache_by_loops
 from irc.transforms.scales import fold_scales
 from irc.transforms.winograd import winograd
 
@@ -71,15 +82,22 @@ def _split(
     *,
     parts: int | None = None,
     tail: str = "guard",
+    names: str | tuple[str, ...] | None = None,
 ) -> None:
     target = find_loop(stage, loop)
+    taken = {other.label for other in loops_of(stage)} - {loop}
+    if names is not None:
+        is_pair = not isinstance(names, str) and len(names) == len({*names} - taken) == 2
+        if not is_pair or not all(map(is_loop_name, names)):
+            raise error_at(target, "expected two new names, as in `names=block,thread`")
     if tail not in list(Tail):
         raise error_at(target, f"expected one of {', '.join(Tail)} for the tail, got '{tail}'")
     if parts is not None and factor is None:
         factor = loops.factor_for_parts(target, parts)
     elif parts is not None or factor is None:
         raise error_at(target, "expected either a factor or a number of parts")
-    loops.split(target, factor, Tail(tail))
+    for part, name in zip(loops.split(target, factor, Tail(tail)), names or (), strict=False):
+        part.loop_name = StringAttr(name)
 
 
 def _tile(stage: StageOp, /, **sizes: int) -> None:
@@ -139,17 +157,56 @@ def _compute_at(stage: StageOp, host: str, loop: str) -> None:
 
 
 def _cache_read(
-    stage: StageOp, buffer: str | int, loop: str, *, space: str | None = None, order: Order = None
+    stage: StageOp,
+    buffer: str | int,
+    loop: str,
+    *,
+    space: str | None = None,
+    order: Order = None,
+    by: str | tuple[str, ...] | None = None,
 ) -> None:
-    source, name = find_buffer(stage, buffer, written=False), f"{stage.stage.data}.cache"
-    storage.cache_read(source, find_loop(stage, loop), name, _placement(space, order))
+    name = f"{stage.stage.data}.cache"
+    if by is not None and order is not None:
+        raise error_at(stage, "`by` orders the copy's dimensions, so it excludes `order`")
+    with _in_space(find_loop(stage, loop), space) as at:
+        source = find_buffer(stage, buffer, written=False)
+        if by is None:
+            storage.cache_read(source, at, name, _placement(space, order))
+        else:
+            labels = [by] if isinstance(by, str) else by
+            cache_by_loops(source, at, [find_loop(stage, label) for label in labels], name, space)
 
 
 def _cache_write(
     stage: StageOp, buffer: str | int, loop: str, *, space: str | None = None, order: Order = None
 ) -> None:
-    target, name = find_buffer(stage, buffer, written=True), stage.stage.data
-    storage.cache_write(target, find_loop(stage, loop), name, _placement(space, order))
+    with _in_space(find_loop(stage, loop), space) as at:
+        target = find_buffer(stage, buffer, written=True)
+        storage.cache_write(target, at, stage.stage.data, _placement(space, order))
+
+
+def _accumulate_at(stage: StageOp, loop: str, *, space: str | None = None) -> None:
+    first, name, last = parts_of(stage.stage.data)
+    init, finish = (stage_called(function_of(stage), part, StageOp) for part in (first, last))
+    accumulate_at(find_loop(stage, loop), name, init, finish, space)
+
+
+def _bind(stage: StageOp, loop: str, axis: str) -> None:
+    kinds = [kind for kind in LoopKind if kind.gpu_axis or kind is LoopKind.VIRTUAL]
+    if axis not in kinds:
+        raise Error(f"expected one of {', '.join(kinds)}, got '{axis}'{suggestion(axis, kinds)}")
+    threads.bind(find_loop(stage, loop), LoopKind(axis))
+
+
+def _double_buffer(stage: StageOp) -> None:
+    """A fetch into shared memory is dealt out to the threads first, if nothing has shaped it."""
+    with transaction(stage):
+        is_fetch = any(map(is_shared, buffers_of(stage, written=True)))
+        if is_fetch and stage.scheduled is None and prod(spare_threads(stage).values()) > 1:
+            cooperate(stage)
+        stage.scheduled = UnitAttr()
+        double_buffer(stage)
+        threads.check_shared_memory(stage)
 
 
 def _factor(stage: StageOp, loop: str, outermost: str | None = None) -> None:
@@ -201,6 +258,7 @@ MARKS: Primitives = {
     "unroll": _marking(LoopKind.UNROLLED),
     "vectorize": _marking(LoopKind.VECTOR),
     "kernelize": _kernelize,
+    "double_buffer": _double_buffer,
 }
 ON_LOOPS: Primitives = {
     "inline": _inline_loops,
@@ -215,6 +273,9 @@ ON_LOOPS: Primitives = {
     "cache_read": _cache_read,
     "cache_write": _cache_write,
     "factor": _factor,
+    "accumulate_at": _accumulate_at,
+    "bind": _bind,
+    "cooperate": cooperate,
     **MARKS,
 }
 
@@ -234,6 +295,18 @@ def _packable(stage: TensorStage, size: int) -> ComputeOp:
     if size > MAX_VECTOR_ELEMENTS:
         raise error_at(stage, f"expected a size of at most {MAX_VECTOR_ELEMENTS}, got {size}")
     return _with_axes(stage)
+
+
+@contextmanager
+def _in_space(loop: ForOp, space: str | None) -> Iterator[ForOp]:
+    """A copy in shared memory serves all threads of the block, and must fit."""
+    if space != SHARED:
+        yield loop
+        return
+    with transaction(loop):
+        threads.make_block_wide(loop)
+        yield loop
+        threads.check_shared_memory(loop)
 
 
 def _placement(space: str | None, order: Order) -> storage.Placement:

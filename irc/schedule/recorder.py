@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import reduce
 
 from xdsl.dialects.func import CallOp
 from xdsl.ir import Operation
 
-from irc.analysis.loops import loops_of, most_trips
+from irc.analysis.loops import loops_of, most_trips, perfect_nest
 from irc.dialects.affine import StageOp
 from irc.dialects.building import position_of
 from irc.dialects.kernels import stage_in_copy
@@ -19,6 +20,7 @@ from irc.remarks import declined, remark
 from irc.schedule.apply import apply_step
 from irc.schedule.lookup import find_loop, find_stage, stage_called
 from irc.schedule.schedule import Step
+from irc.syntax.schedule import Option, Value
 from irc.transforms.editing import NAMED_OPS, transaction
 
 _log: ContextVar[list[Step] | None] = ContextVar("log", default=None)
@@ -96,3 +98,55 @@ class Recorder:
         """Skips the step if the loops stand in that order."""
         present = [loop.label for loop in loops_of(self.stage(stage)) if loop.label in loops]
         return present == list(loops) or self.attempt("reorder", stage, *loops)
+
+
+class Refused(Exception):
+    """A step that a plan builds on was refused. Those before it stand, and are as right as ever."""
+
+
+@dataclass(frozen=True)
+class StageRecorder:
+    """The steps of one stage, for a plan in which each needs those before it."""
+
+    recorder: Recorder
+    name: str
+
+    @property
+    def stage(self) -> StageOp:
+        return self.recorder.stage(self.name)
+
+    def on(self, name: str) -> StageRecorder:
+        return StageRecorder(self.recorder, name)
+
+    def attempt(self, primitive: str, *arguments: Value, **options: Option) -> bool:
+        return self.recorder.attempt_all([Step(primitive, self.name, arguments, options)])
+
+    def do(self, primitive: str, *arguments: Value, **options: Option) -> list[str]:
+        """Gives the loops that the step has made, outermost first."""
+        taken = {loop.label for loop in loops_of(self.stage)}
+        if not self.attempt(primitive, *arguments, **options):
+            raise Refused
+        return [loop.label for loop in loops_of(self.stage) if loop.label not in taken]
+
+    def split(
+        self, loop: str, factor: int, tail: str = "guard", names: Sequence[str] = ()
+    ) -> tuple[str, str]:
+        trips = find_loop(self.stage, loop).trip_count
+        is_plain = tail == "guard" or (trips is not None and trips % factor == 0)
+        options: dict[str, Option] = {} if is_plain else {"tail": tail}
+        options |= {"names": tuple(names)} if names else {}
+        outer, inner = self.do("split", loop, factor, **options)
+        return outer, inner
+
+    def merge(self, outer: str, inner: str) -> str:
+        return self.do("merge", outer, inner)[0]
+
+    def reorder(self, *loops: str) -> None:
+        if not self.recorder.reorder(self.name, loops):
+            raise Refused
+
+    def merge_groups(self, *groups: Sequence[str]) -> list[str]:
+        """Makes one loop of each group, in this order, inside all others. An empty one gives ''."""
+        named = [loop for group in groups for loop in group]
+        self.reorder(*(o.label for o in perfect_nest(self.stage) if o.label not in named), *named)
+        return [reduce(self.merge, group) if group else "" for group in groups]

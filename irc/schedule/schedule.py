@@ -103,16 +103,23 @@ class Stage:
         self._add("winograd", size)
 
     def split(
-        self, loop: str, factor: int | None = None, *, parts: int | None = None, tail: str = "guard"
+        self,
+        loop: str,
+        factor: int | None = None,
+        *,
+        parts: int | None = None,
+        tail: str = "guard",
+        names: tuple[str, str] | None = None,
     ) -> tuple[str, str]:
         """Cuts a loop into runs of `factor`, or into `parts` runs: `NAME_o` around `NAME_i`.
 
         A shorter last run is `guard`ed by a bound, `peel`ed into the loop `NAME_tail`, or with
-        `exact` refused.
+        `exact` refused. With `predicate` it is whole, and a test skips what is past the end.
+        `names` calls the two loops something else.
         """
         tail_option = None if tail == "guard" else tail
-        self._add("split", loop, *_given(factor), parts=parts, tail=tail_option)
-        return split_names(loop)
+        self._add("split", loop, *_given(factor), parts=parts, tail=tail_option, names=names)
+        return names or split_names(loop)
 
     def tile(self, /, **sizes: int) -> tuple[str, ...]:
         """Splits each named loop, and puts all the outer parts around all the inner ones."""
@@ -150,14 +157,18 @@ class Stage:
         *,
         space: str | None = None,
         order: Sequence[int] | None = None,
+        by: Sequence[str] | None = None,
     ) -> Stage:
         """Reads a copy of what each iteration of `loop` uses, made by the stage `NAME.cache`.
 
         `buffer` is a name, or a number among the buffers that the stage reads. `order` permutes
         the copy's dimensions. Later copies are made by `NAME.cache_1` and so on.
+
+        With `by`, the copy has a dimension for each of these inner loops, and is dense whatever the
+        subscripts are. A copy in the space `shared` serves all the threads of a block.
         """
         earlier = sum(s.primitive == "cache_read" and s.stage == self.name for s in self.schedule)
-        self._add("cache_read", buffer, loop, space=space, order=order)
+        self._add("cache_read", buffer, loop, space=space, order=order, by=by)
         return self.schedule[f"{self.name}.cache" + (f"_{earlier}" if earlier else "")]
 
     def cache_write(
@@ -180,6 +191,29 @@ class Stage:
         `NAME.clear` and `NAME.total` run around `outermost`: by default, the whole reduction.
         """
         self._add("factor", loop, *_given(outermost))
+
+    def accumulate_at(self, loop: str, *, space: str | None = None) -> None:
+        """Keeps each iteration's running values in a tile, indexed by the loops inside `loop`.
+
+        `NAME.init` and `NAME.finish` move around the tile. Where they cannot, `NAME.load` and
+        `NAME.store` copy it.
+        """
+        self._add("accumulate_at", loop, space=space)
+
+    def bind(self, loop: str, axis: str) -> None:
+        """Gives each iteration a block (`blockIdx.x`), a thread (`threadIdx.y`) or a `virtual` one.
+
+        Nested loops may share an axis. Threads may share a sum that can be reordered.
+        """
+        self._add("bind", loop, axis)
+
+    def cooperate(self) -> None:
+        """Deals the stage's iterations out to the block's threads, coalesced and in vectors."""
+        self._add("cooperate")
+
+    def double_buffer(self) -> None:
+        """Runs the stage one iteration ahead of the loop that holds it, into a second buffer."""
+        self._add("double_buffer")
 
     def unroll(self, loop: str) -> None:
         """Writes out every iteration."""

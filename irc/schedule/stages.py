@@ -8,7 +8,7 @@ from math import prod
 
 from xdsl.ir import SSAValue
 
-from irc.analysis.buffers import accesses_in
+from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.loops import perfect_nest, stage_of
 from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AllocOp, StageOp, StoreOp
@@ -130,3 +130,12 @@ def users_of(buffer: SSAValue) -> set[StageOp | None]:
 def is_free(stage: StageOp) -> bool:
     """Whether `stage` has no reduction and no schedule, so that it can go where it is needed."""
     return stage.scheduled is None and not is_kept(stage) and reduces(stage) is False
+
+
+def updates_in_place(stage: StageOp) -> bool:
+    """Whether it reaches each buffer that it updates by one subscript, as a tensor op does."""
+    accesses = accesses_in(stage)
+    written = {root_of(access.source) for access in accesses if access.WRITES}
+    updated = written & {root_of(a.source) for a in accesses if not isinstance(a, StoreOp)}
+    reached = {(a.source, a.indices) for a in accesses if root_of(a.source) in updated}
+    return len(reached) == len(updated)

@@ -12,14 +12,16 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.traits import IsTerminator, Pure
 
-from irc.analysis.loops import ancestors, captured_by, loops_of, stage_of, tidy
+from irc.analysis.loops import ancestors, captured_by, interval_of, loops_of, stage_of, tidy
 from irc.dialects.affine import (
     AllocOp,
     DimOp,
     ForOp,
+    IfOp,
     IndexOp,
     PrefetchOp,
     StageOp,
+    TestOp,
     WriteLike,
 )
 from irc.dialects.building import Builder, erase, ops_in
@@ -121,6 +123,10 @@ def ops_between(first: Operation, last: Operation) -> Iterator[Operation]:
         op = op.next_op
 
 
+def child_holding(loop: ForOp, op: Operation) -> Operation:
+    return next(outer for outer in (op, *ancestors(op)) if outer.parent_op() is loop)
+
+
 def substitute(variable: SSAValue, index: Index, builder: Builder) -> None:
     """Puts `index`, which may mention `variable`, in its place. `builder` precedes every use."""
     uses = [(use.operation, use.index) for use in variable.uses]
@@ -185,6 +191,19 @@ def build_nest(
         variables.append(Index.of(loop.variable))
         builder = builder.inside(loop)
     return builder, variables
+
+
+def unsure(conditions: Iterable[Index]) -> list[Index]:
+    """Those of `conditions` that the ranges of their variables allow to be negative."""
+    tidied = dict.fromkeys(map(tidy, conditions))
+    return [condition for condition in tidied if condition.interval(interval_of).low < 0]
+
+
+def only_if(conditions: Iterable[Index], builder: Builder, name: str = "inside") -> Builder:
+    """A builder for ops that run where no condition is negative. It branches only if it must."""
+    if not (tested := unsure(conditions)):
+        return builder
+    return builder.inside(builder.insert(IfOp(builder.value(TestOp(tested), name))))
 
 
 def is_movable(op: Operation) -> bool:

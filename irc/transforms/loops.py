@@ -22,7 +22,7 @@ from irc.analysis.loops import (
     smallest,
 )
 from irc.analysis.polyhedra import Instance, all_of, any_of, solve
-from irc.dialects.affine import AllocOp, ForOp, LoopKind
+from irc.dialects.affine import AllocOp, ForOp, IfOp, LoopKind, TestOp
 from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.names import merged_name, split_names
 from irc.index import Index
@@ -38,6 +38,8 @@ class Tail(StrEnum):
     """A loop of its own, `NAME_tail`, runs what is left."""
     EXACT = "exact"
     """There must be none."""
+    PREDICATE = "predicate"
+    """The inner loop has its full length, and a test skips the innermost body past the end."""
 
 
 def split(loop: ForOp, factor: int, tail: Tail = Tail.GUARD) -> tuple[ForOp, ForOp]:
@@ -49,6 +51,8 @@ def split(loop: ForOp, factor: int, tail: Tail = Tail.GUARD) -> tuple[ForOp, For
     # With several lower bounds there is no one start, so the runs begin at multiples of the factor.
     start = loop.lower[0] if len(loop.lower) == 1 else Index.of(0)
     firsts, ends = ([bound - start for bound in bounds] for bounds in (loop.lower, loop.upper))
+    if tail is Tail.PREDICATE:
+        return _split_with_test(loop, factor, refusal)
     if tail is not Tail.GUARD:
         _deal_with_tail(loop, factor, tail, refusal)
     builder, names = Builder.before(loop), [fresh_loop(n, loop) for n in split_names(loop.label)]
@@ -135,6 +139,38 @@ def nest_from(top: ForOp) -> list[ForOp]:
         if len(others) != 1 or not isinstance(others[0], ForOp):
             return nest
         nest.append(others[0])
+
+
+def _split_with_test(loop: ForOp, factor: int, refusal: str) -> tuple[ForOp, ForOp]:
+    nest = perfect_nest(loop)
+    if len(loop.lower) > 1 or any(loop.variable in inner.operands for inner in nest):
+        raise error_at(loop, f"{refusal} with tail=predicate: the nest must be rectangular")
+    (start,), variable = loop.lower, Index.of(loop.variable)
+    ragged = [end for end in loop.upper if (end - start) % factor != Index()]
+    if ragged and any(inner.kind is LoopKind.VECTOR for inner in nest):
+        raise error_at(loop, f"{refusal} with tail=predicate: it holds a vector")
+    rounded = [start + (end - start).ceildiv(factor) * factor for end in loop.upper]
+    loop.set_bounds([start], rounded)
+    guard_body(nest[-1], [end - variable - 1 for end in ragged])
+    return split(loop, factor)
+
+
+def guard_body(loop: ForOp, conditions: Sequence[Index]) -> None:
+    """Runs the body only where no condition is negative. It joins a guard that the body is."""
+    ops = list(loop.body.block.ops)
+    if not conditions:
+        return
+    match ops:
+        case [TestOp() as test, IfOp() as branch] if (
+            branch.condition is test.result
+            and test.result.has_one_use()
+            and branch.otherwise.block.is_empty
+        ):
+            test.set_indices([*test.indices, *conditions])
+        case _:
+            builder = Builder(loop.body.block, loop.location)
+            branch = builder.insert(IfOp(builder.value(TestOp(conditions), "inside")))
+            builder.inside(branch).move(ops)
 
 
 def _deal_with_tail(loop: ForOp, factor: int, tail: Tail, refusal: str) -> None:

@@ -5,18 +5,26 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, StringAttr, UnitAttr
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    LocationAttr,
+    MemRefType,
+    StringAttr,
+    UnitAttr,
+)
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import is_buffer, is_weight, root_of
 from irc.analysis.dependences import require_known_effects
 from irc.analysis.effects import may_fail
-from irc.analysis.loops import captured_by, loops_of
+from irc.analysis.loops import captured_by, loops_of, stage_of
 from irc.dialects.affine import AccumulateOp, AllocOp, StageOp, TestOp, ViewOp
-from irc.dialects.building import Builder, erase, ops_in, position_of
+from irc.dialects.building import Builder, erase, ops_in, ops_of, position_of
 from irc.dialects.elements import ELEMENT_TYPES, INDEX, is_dynamic, shape_of
 from irc.dialects.functions import is_strict, set_numerics
+from irc.dialects.gpu import LaunchOp
 from irc.dialects.kernels import (
     KERNEL_KEY,
     WEIGHT_KEY,
@@ -46,7 +54,17 @@ def outline_kernels(function: FuncOp, groups: Sequence[Group]) -> None:
         if all(map(_is_self_contained, group)):
             places = {op: place for place, op in enumerate(block.ops)}
             for part in _gathered(sorted(group, key=places.__getitem__)):
-                outliner.outline(part)
+                main = max(part, key=_importance)
+                outliner.outline(part, main.stage.data, main.location, takes_buffers=True)
+
+
+def outline_launches(function: FuncOp) -> None:
+    """Makes a kernel of each launch. Buffers in global memory stay the host's."""
+    outliner = _Outliner(function)
+    for launch in ops_of(function, LaunchOp):
+        stage = stage_of(launch) or next(iter(ops_of(launch, StageOp)), None)
+        name = stage.stage.data if stage else f"{function.sym_name.data}_kernel"
+        outliner.outline([launch], name, launch.location, takes_buffers=False)
 
 
 def has_twins(groups: Sequence[Group]) -> bool:
@@ -120,26 +138,27 @@ class _Outliner:
         self.taken = {"main", *(name.data for name in names if isinstance(name, StringAttr))}
         self.known: dict[Hashable, FuncOp] = {}
 
-    def outline(self, stages: Group) -> None:
-        main = max(stages, key=_importance)
+    def outline(
+        self, stages: Sequence[Operation], label: str, location: LocationAttr, takes_buffers: bool
+    ) -> None:
+        """With `takes_buffers`, the kernel allocates those that only it uses."""
         used = list(dict.fromkeys(value for stage in stages for value in captured_by(stage)))
-        arguments = _arguments_for(used, stages)
-        name = fresh_name(main.stage.data, self.taken)
-        anchor = stages[-1].next_op
-        assert anchor is not None
-        kernel = self._kernel(name, main, stages, used, arguments)
+        arguments = _arguments_for(used, stages if takes_buffers else ())
+        name = fresh_name(label, self.taken)
+        builder = Builder.after(stages[-1], location)
+        kernel = self._kernel(name, location, stages, used, arguments)
         own_names = _stage_names(kernel)
         # A failure is reported at the op that fails, so such an op cannot stand for another.
         key = kernel if may_fail(kernel) else (kernel.arg_attrs, fingerprint([kernel]))
         shared = self.known.setdefault(key, kernel)
         call = CallOp(shared.sym_name.data, arguments, [])
-        name_copy(call, main.stage.data, dict(zip(_stage_names(shared), own_names, strict=True)))
-        Builder.before(anchor, main.location).insert(call)
+        name_copy(call, label, dict(zip(_stage_names(shared), own_names, strict=True)))
+        builder.insert(call)
         if shared is kernel:
             self.taken.add(name)
             self.symbols.insert(kernel)
         else:
-            message = f"'{main.stage.data}' shares the code of kernel @{shared.sym_name.data}"
+            message = f"'{label}' shares the code of kernel @{shared.sym_name.data}"
             remark(message, position_of(call))
             kernel.drop_all_references()
         for value in used:
@@ -148,19 +167,19 @@ class _Outliner:
     def _kernel(
         self,
         name: str,
-        main: StageOp,
-        stages: Group,
+        location: LocationAttr,
+        stages: Sequence[Operation],
         used: Sequence[SSAValue],
         arguments: Sequence[SSAValue],
     ) -> FuncOp:
         """Moves `stages` into a new function, where all else that they use is made again."""
         kernel = FuncOp(name, ([value.type for value in arguments], []), visibility="private")
-        kernel.location, kernel.attributes[KERNEL_KEY] = main.location, UnitAttr()
+        kernel.location, kernel.attributes[KERNEL_KEY] = location, UnitAttr()
         set_numerics(kernel, "strict" if is_strict(self.function) else "fast")
         if any(map(is_weight, arguments)):
             marks = ({WEIGHT_KEY: UnitAttr()} if is_weight(value) else {} for value in arguments)
             kernel.arg_attrs = ArrayAttr(map(DictionaryAttr, marks))
-        builder = Builder(kernel.body.block, main.location)
+        builder = Builder(kernel.body.block, location)
         inside: dict[SSAValue, SSAValue] = dict(zip(arguments, kernel.args, strict=True))
         memory = {root_of(outer): inner for outer, inner in inside.items()}
         for outer, inner in inside.items():
@@ -181,7 +200,7 @@ class _Outliner:
         return kernel
 
 
-def _arguments_for(used: Sequence[SSAValue], stages: Group) -> list[SSAValue]:
+def _arguments_for(used: Sequence[SSAValue], stages: Sequence[Operation]) -> list[SSAValue]:
     """The scalars, and one view of each buffer that others use too."""
     members = {op for stage in stages for op in ops_in(stage)}
 

@@ -17,7 +17,6 @@ from irc.analysis.dependences import carried_by, require_known_effects
 from irc.analysis.footprints import Span, footprint
 from irc.analysis.loop_kinds import check_kind
 from irc.analysis.loops import (
-    ancestors,
     is_at_most,
     is_defined_in,
     is_inside,
@@ -36,7 +35,6 @@ from irc.dialects.affine import (
     ForOp,
     IndexOp,
     LoadOp,
-    LoopKind,
     StageOp,
     StoreOp,
     TestOp,
@@ -47,7 +45,7 @@ from irc.dialects.indexed import AccessOp
 from irc.dialects.names import fresh_name
 from irc.dialects.scalars import identity_of, scalar_op
 from irc.index import Index
-from irc.transforms.editing import build_nest, fresh_stage, transaction
+from irc.transforms.editing import build_nest, child_holding, fresh_stage, transaction
 from irc.transforms.loops import require_serial
 
 
@@ -110,7 +108,7 @@ def cache_read(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) -
     accesses = _cacheable(buffer, loop, placement)
     if any(access.WRITES for access in accesses):
         raise error_at(loop, f"cannot cache a read at loop '{loop.label}': the loop also writes it")
-    first = _child_holding(loop, accesses[0])
+    first = child_holding(loop, accesses[0])
     with _keeping_parallel(loop):
         window = Window.open(loop, accesses, "cache", placement)
         window.copy(Builder.before(first), fresh_stage(name, loop), inwards=True)
@@ -124,7 +122,7 @@ def cache_write(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) 
     accesses = _cacheable(buffer, loop, placement)
     if not any(access.WRITES for access in accesses):
         raise error_at(loop, f"cannot cache a write at loop '{loop.label}': the loop writes none")
-    first, last = _child_holding(loop, accesses[0]), _child_holding(loop, accesses[-1])
+    first, last = child_holding(loop, accesses[0]), child_holding(loop, accesses[-1])
     filled = _fills(first, accesses[0], footprint(accesses, loop))
     with _keeping_parallel(loop):
         window = Window.open(loop, accesses, "tile", placement)
@@ -198,15 +196,15 @@ def factor_reduction(lanes: ForOp, outermost: ForOp, name: str) -> None:
 @contextmanager
 def _keeping_parallel(loop: ForOp) -> Iterator[None]:
     """A copy touches all of its box, which the iterations of a parallel loop may not share."""
-    parallel = [outer for outer in (*loops_around(loop), loop) if outer.kind is LoopKind.PARALLEL]
+    parallel = [outer for outer in (*loops_around(loop), loop) if outer.kind.is_independent]
     with transaction(loop) if parallel else nullcontext():
         yield
         for outer in parallel:
-            check_kind(outer, LoopKind.PARALLEL)
+            check_kind(outer, outer.kind)
 
 
 def _require_scalar(loops: Iterable[ForOp], refusal: str) -> None:
-    require_serial((loop for loop in loops if loop.kind is not LoopKind.PARALLEL), refusal)
+    require_serial((loop for loop in loops if not loop.kind.is_independent), refusal)
 
 
 def _guard_explicitly(load: AccessOp) -> None:
@@ -241,10 +239,6 @@ def _cacheable(buffer: SSAValue, loop: ForOp, placement: Placement) -> list[Acce
         if not is_safe(access):
             raise error_at(access, f"{refusal}: this access is not known to be in bounds")
     return accesses
-
-
-def _child_holding(loop: ForOp, op: Operation) -> Operation:
-    return next(outer for outer in (op, *ancestors(op)) if outer.parent_op() is loop)
 
 
 def _fills(child: Operation, access: AccessOp, box: Sequence[Span]) -> bool:

@@ -32,13 +32,13 @@ _MOST_BRANCHES = 32
 
 
 def specialize_tails(scope: Operation) -> None:
-    for loop in [*filter(_is_ragged, ops_in(scope))]:
+    for loop in [*filter(is_ragged, ops_in(scope))]:
         _drop_needless_ends(loop)
-    while (loop := next(filter(_is_ragged, ops_in(scope)), None)) is not None:
+    while (loop := next(filter(is_ragged, ops_in(scope)), None)) is not None:
         _specialize(loop)
 
 
-def _is_ragged(op: Operation) -> TypeGuard[ForOp]:
+def is_ragged(op: Operation) -> TypeGuard[ForOp]:
     expanded = (LoopKind.VECTOR, LoopKind.UNROLLED)
     return isinstance(op, ForOp) and op.kind in expanded and op.trip_count is None
 
@@ -73,7 +73,7 @@ def _specialize(loop: ForOp) -> None:
         remark(
             f"loop '{loop.label}' gets a version for a length under {longest}", position_of(loop)
         )
-        _version(_region_to_copy(loop, lengths), [length - longest for length in lengths])
+        version(_region_to_copy(loop, lengths), [length - longest for length in lengths])
         loop.set_bounds([start], [start + longest])
 
 
@@ -128,12 +128,12 @@ def _own_version(ops: list[Operation], loop: ForOp) -> list[Operation]:
     return ops
 
 
-def _version(ops: list[Operation], conditions: list[Index]) -> None:
-    """Keeps `ops` for when no condition is negative, and makes a copy for the other case."""
+def version(ops: list[Operation], conditions: list[Index]) -> list[Operation]:
+    """Keeps `ops` for when no condition is negative, and gives a copy for the other case."""
     builder = Builder.before(ops[0])
     test = builder.value(TestOp(c for c in conditions if not c.is_constant), "whole")
     branch = builder.insert(IfOp(test))
     values: dict[SSAValue, SSAValue] = {}
-    for op in ops:
-        builder.inside(branch, 1).insert(op.clone(values))
+    copies = [builder.inside(branch, 1).insert(op.clone(values)) for op in ops]
     builder.inside(branch, 0).move(ops)
+    return copies

@@ -33,6 +33,11 @@ conv:
   cache_read a k space=local order=1,0
   cache_write 0 k
   factor k
+  split r 2 tail=predicate names=warp,lane
+  bind warp threadIdx.y
+  accumulate_at k space=local
+  cooperate
+  double_buffer
   unroll r
   parallelize j_o_i_o
   kernelize r s
@@ -69,6 +74,11 @@ def in_python():
     cache = conv.cache_read("a", "k", space="local", order=[1, 0])
     conv.cache_write(0, "k")
     conv.factor("k")
+    warp, _ = conv.split("r", 2, tail="predicate", names=("warp", "lane"))
+    conv.bind(warp, "threadIdx.y")
+    conv.accumulate_at("k", space="local")
+    conv.cooperate()
+    conv.double_buffer()
     conv.unroll("r")
     conv.parallelize(both)
     conv.kernelize("r", "s")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from irc.backends.cuda.simulator import Findings, Simulation
 
 from irc.arrays import Array
 from irc.backends.cuda.program import Program
+from irc.backends.cuda.simulator import Findings, Simulation
 from irc.errors import Error, note
 
 FAULTS = ("races", "divergent_barriers", "out_of_bounds")

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from xdsl.dialects.builtin import UnitAttr
 
-from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.loops import loops_around, loops_of, stage_of
-from irc.dialects.affine import LoopKind, StageOp, StoreOp
+from irc.dialects.affine import LoopKind, StageOp
 from irc.dialects.tensor import ComputeOp
 from irc.schedule.cpu.graph import channel_axes, needless_copies
 from irc.schedule.cpu.layouts import choose_layouts
@@ -22,6 +21,7 @@ from irc.schedule.nests import nest_of_reduction, nest_of_stage, reduces
 from irc.schedule.recorder import Recorder
 from irc.schedule.rows import row_group
 from irc.schedule.schedule import Step
+from irc.schedule.stages import updates_in_place
 from irc.targets.cpu import Cpu
 
 
@@ -77,18 +77,9 @@ def _next_stage(recorder: Recorder, done: set[str], only_reductions: bool) -> St
 
 def _schedule(recorder: Recorder, stage: StageOp, cpu: Cpu, threads: int) -> None:
     nest = nest_of_stage(stage)
-    if nest is None or not _updates_in_place(stage):
+    if nest is None or not updates_in_place(stage):
         schedule_as_written(recorder, stage, cpu, threads)
     elif not nest.reducing:
         schedule_map(recorder, nest.name, cpu, threads)
     elif not schedule_reduction(recorder, nest, cpu, threads):
         schedule_as_written(recorder, stage, cpu, threads)
-
-
-def _updates_in_place(stage: StageOp) -> bool:
-    """Whether it reaches each buffer that it updates by one subscript, as a tensor op does."""
-    accesses = accesses_in(stage)
-    written = {root_of(access.source) for access in accesses if access.WRITES}
-    updated = written & {root_of(a.source) for a in accesses if not isinstance(a, StoreOp)}
-    reached = {(a.source, a.indices) for a in accesses if root_of(a.source) in updated}
-    return len(reached) == len(updated)

@@ -1,0 +1,142 @@
+"""Laying out a shared buffer anew, so that the threads of a warp reach different banks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil, prod
+from typing import Any
+
+from xdsl.ir import SSAValue
+
+from irc.analysis.banks import Phases, phases_of
+from irc.analysis.bounds import ranges_in
+from irc.analysis.launches import aligned_bytes, shared_buffers
+from irc.analysis.transfers import position_of_access, transfer_width
+from irc.dialects.affine import AllocOp
+from irc.dialects.building import Builder, erase, error_at, position_of
+from irc.dialects.elements import dtype_of, element_of, shape_of
+from irc.dialects.gpu import SHARED, LaunchOp
+from irc.dialects.indexed import AccessOp
+from irc.index import Index, delinearize, strides_of
+from irc.remarks import declining, remark
+from irc.targets.gpu import BANK_BYTES, BANKS, MAX_SHARED_BYTES, WIDEST_ACCESS
+
+
+@dataclass(frozen=True)
+class Padding:
+    """A gap after every `period` elements."""
+
+    period: int
+    gap: int
+
+    def __call__(self, position: Any) -> Any:
+        return position + position // self.period * self.gap
+
+    def subscripts(self, position: Index, shape: Sequence[int]) -> list[Index]:
+        rows = self.shape(shape)[:-1]
+        return [*delinearize(position // self.period, rows), position % self.period]
+
+    def shape(self, shape: Sequence[int]) -> list[int]:
+        """The leading dimensions that are whole periods stay as they are."""
+        strides = strides_of(shape)
+        kept = [n for n, stride in zip(shape, strides, strict=True) if stride % self.period == 0]
+        rows = ceil(prod(shape[len(kept) :]) / self.period)
+        return [*kept, *[rows] * (rows > 1 or not kept), self.period + self.gap]
+
+    def __str__(self) -> str:
+        return f"padded by {self.gap} after every {self.period} elements"
+
+
+@dataclass(frozen=True)
+class Swizzle:
+    """Each run of `row` elements is rotated, by `shift` more after every `period` elements."""
+
+    row: int
+    period: int
+    shift: int
+
+    def __call__(self, position: Any) -> Any:
+        return position // self.row * self.row + self._column(position)
+
+    def subscripts(self, position: Index, shape: Sequence[int]) -> list[Index]:
+        return [*delinearize(position // self.row, self.shape(shape)[:-1]), self._column(position)]
+
+    def shape(self, shape: Sequence[int]) -> list[int]:
+        return Padding(self.row, 0).shape(shape)
+
+    def _column(self, position: Any) -> Any:
+        return (position + position // self.period * self.shift) % self.row
+
+    def __str__(self) -> str:
+        return f"swizzled: rows of {self.row} turn by {self.shift} every {self.period} elements"
+
+
+def avoid_bank_conflicts(launch: LaunchOp) -> None:
+    for buffer in shared_buffers(launch):
+        spare = MAX_SHARED_BYTES - aligned_bytes(shared_buffers(launch))
+        with declining():
+            _improve(buffer, spare - spare % WIDEST_ACCESS)
+
+
+def _improve(buffer: SSAValue, spare_bytes: int) -> None:
+    """Takes the layout with the fewest conflicts. Padding goes first, as it adds no arithmetic."""
+    alloc, name = buffer.owner, f"%{buffer.name_hint or 'buffer'}"
+    assert isinstance(alloc, AllocOp)
+    users = [use.operation for use in buffer.uses]
+    accesses = [user for user in users if isinstance(user, AccessOp)]
+    phases = [found for found in map(phases_of, accesses) if found is not None]
+    before = sum(each.conflicts().cycles for each in phases)
+    if not before:
+        return
+    if len(phases) < len(users) or any(access.fallback is not None for access in accesses):
+        raise error_at(alloc, f"cannot lay out {name} anew: not every use of it is a known access")
+    best, least = None, before
+    for layout in _layouts(buffer, max(each.width for each in phases), spare_bytes):
+        if (cycles := _cycles(phases, layout, least)) < least:
+            best, least = layout, cycles
+        if not least:
+            break
+    if best is None or not _relay(alloc, accesses, best):
+        raise error_at(alloc, f"no padding or swizzle that fits removes conflicts from {name}")
+    remark(f"{name} is {best}: {before} conflicts become {least}", position_of(alloc))
+
+
+def _cycles(phases: Sequence[Phases], layout: Padding | Swizzle, enough: int) -> int:
+    total = 0
+    for each in phases:
+        if (total := total + each.conflicts(layout).cycles) >= enough:
+            break
+    return total
+
+
+def _layouts(buffer: SSAValue, unit: int, spare_bytes: int) -> Iterator[Padding | Swizzle]:
+    """Every period and shift is a multiple of `unit`, so wide accesses stay whole and aligned."""
+    shape, item_bytes = shape_of(buffer.type), dtype_of(buffer.type).itemsize
+    size, line = prod(shape), BANKS * BANK_BYTES // item_bytes
+    rows = [stride for stride in reversed(strides_of(shape)) if stride > 1]
+    doubled = (row << n for row in (*rows, line) for n in range(6))
+    periods = [p for p in dict.fromkeys([*rows, *doubled]) if p % unit == 0 and p < size]
+    step = max(unit, BANK_BYTES // item_bytes)
+    for padding in (Padding(period, gap) for period in periods for gap in range(step, line, step)):
+        if (prod(padding.shape(shape)) - size) * item_bytes <= spare_bytes:
+            yield padding
+    for row in (row for row in dict.fromkeys([*rows, line]) if row % unit == 0 == size % row):
+        for period in (period for period in periods if period % row == 0):
+            yield from (Swizzle(row, period, shift) for shift in range(step, min(row, line), step))
+
+
+def _relay(alloc: AllocOp, accesses: Sequence[AccessOp], layout: Padding | Swizzle) -> bool:
+    """False, with nothing changed, if an access could no longer be shown to be aligned."""
+    old, shape = alloc.result, shape_of(alloc.result.type)
+    fresh = AllocOp(element_of(old.type), layout.shape(shape), SHARED)
+    new = Builder.before(alloc).value(fresh, old.name_hint)
+    saved = {access: (access.indices, transfer_width(access)) for access in accesses}
+    for access in accesses:
+        subscripts = layout.subscripts(position_of_access(access), shape)
+        access.retarget(new, [index.simplify(ranges_in(access)) for index in subscripts])
+    is_whole = all(transfer_width(access) == width for access, (_, width) in saved.items())
+    for access, (indices, _) in () if is_whole else saved.items():
+        access.retarget(old, indices)
+    erase(alloc if is_whole else fresh)
+    return is_whole
