@@ -14,8 +14,9 @@ Phrase deed(Kind kind, const void* address, size_t bytes) {
   return {"%s %zu bytes at %s", VERBS[kind], bytes, place(address).text};
 }
 
-[[noreturn]] __attribute__((cold)) void refuse(Kind kind, const void* address, size_t bytes,
-                                               Site site, const char* reason) {
+// It does not return, but saying so would cost each hook its tail calls.
+__attribute__((cold, noipa)) void refuse(Kind kind, const void* address, size_t bytes, Site site,
+                                         const char* reason) {
   fault(out_of_bounds, site, {"%s%s", deed(kind, address, bytes).text, reason});
 }
 
@@ -41,7 +42,7 @@ template <Kind kind>
 __attribute__((noinline)) void check_buffer(const void* address, size_t bytes, Site site) {
   Buffer*& recent = recent_buffers[site / 4 % 1024];
   if (!recent || !recent->holds(address, bytes)) recent = buffer_holding(address, bytes);
-  if (!recent) refuse(kind, address, bytes, site, "");
+  if (!recent) return refuse(kind, address, bytes, site, "");
   Buffer& buffer = *recent;
 
   Mark now(clock.stamp(running->number), site);
@@ -61,7 +62,7 @@ __attribute__((noinline)) void check_buffer(const void* address, size_t bytes, S
 template <Kind kind>
 __attribute__((always_inline)) inline void check(const void* address, size_t bytes, Site site) {
   if (!running) return;
-  if (uintptr_t(address) & (bytes - 1)) refuse(kind, address, bytes, site, ", misaligned");
+  if (uintptr_t(address) & (bytes - 1)) return refuse(kind, address, bytes, site, ", misaligned");
   if (!running->is_on_stack(address)) check_buffer<kind>(address, bytes, site);
 }
 

@@ -124,7 +124,10 @@ bool pass_barrier() {
   if (waiting == end) return false;
   Bits votes = 0;
   for (Thread* thread = threads; thread < end; ++thread) {
-    if (!thread->waits_with(*waiting)) return report_divergence(*waiting, whereabouts(*thread)), false;
+    if (!thread->waits_with(*waiting)) {
+      report_divergence(*waiting, whereabouts(*thread));
+      return false;
+    }
     votes += thread->offered;
   }
   for (Thread* thread = threads; thread < end; ++thread)

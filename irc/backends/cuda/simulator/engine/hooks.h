@@ -45,13 +45,18 @@ extern "C" void __tsan_func_exit() {
   running->returning_frame = __builtin_dwarf_cfa();
 }
 
+__attribute__((noinline)) static void close_new_loop(Site start) {
+  loops.learn(running->site, start);
+  record(start, 0, Step::JUMPS_BACK);
+}
+
 // Called at the top of each basic block.
 extern "C" void __sanitizer_cov_trace_pc() {
   if (!running || running->returning_frame == __builtin_dwarf_cfa()) return;
   Site site = CALLER;
   if (site > running->site) return record(site, 0);
-  loops.note(running->site, site);
-  record(site, 0, Step::JUMPS_BACK);
+  if (loops.knows(running->site, site)) return record(site, 0, Step::JUMPS_BACK);
+  close_new_loop(site);
 }
 
 struct TypeDescription {

@@ -46,8 +46,8 @@ cudaError_t check_launch(const Function& kernel, dim3 grid, dim3 block, size_t s
   if (!fits(block, MAX_BLOCK))
     return refuse(cudaErrorInvalidConfiguration, "threads", shape(block), shape(MAX_BLOCK));
   if (volume(block) > kernel.max_threads)
-    return refuse(volume(block) > MAX_THREADS ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue,
-                  "threads", {"%lu", volume(block)}, {"%u", kernel.max_threads});
+    return refuse(cudaErrorInvalidConfiguration, "threads", {"%lu", volume(block)},
+                  {"%u", kernel.max_threads});
   if (shared > MAX_SHARED_BYTES)
     return refuse(cudaErrorInvalidValue, "bytes of shared memory", {"%zu", shared},
                   {"%zu", MAX_SHARED_BYTES});
@@ -68,7 +68,8 @@ cudaError_t refuse_range(const char* verb, const void* address, size_t bytes, Si
 size_t touched_shared_bytes(const char* kernel) {
   size_t bytes = 0;
   for (const Buffer* buffer : buffers)
-    if (buffer->last_block >= clock.launch() && strcmp(buffer->owner, kernel)) bytes += buffer->bytes;
+    if (buffer->last_block >= clock.launch() && strcmp(buffer->owner, kernel))
+      bytes += buffer->bytes;
   return bytes;
 }
 

@@ -12,13 +12,13 @@ namespace cuda_sim {
 namespace {
 
 // Hooks stop a bad access before it is made. These are the accidents that no hook sees.
-void on_signal(int signal) {
-  Site site = running ? running->site : 0;
-  if (running && (signal == SIGSEGV || signal == SIGBUS))
-    fault(out_of_bounds, site, {"overruns its stack, or touches memory that it may not"});
+void on_signal(int signal, siginfo_t* details, void*) {
   const char* what = signal == SIGFPE ? "makes an integer division with no result" : "crashes";
   if (!running) give_up(Phrase("host code %s (%s)", what, strsignal(signal)).text);
-  give_up(Phrase("%s: %s %s", running_block().text, named(*running).text, what).text, site);
+  if (signal == SIGSEGV || signal == SIGBUS)
+    fault(out_of_bounds, running->site, {"overruns its stack, or touches memory that it may not"});
+  give_up(Phrase("%s: %s %s", running_block().text, named(*running).text, what).text,
+          site_of(details->si_addr));
 }
 
 void catch_signals() {
@@ -26,8 +26,8 @@ void catch_signals() {
   stack_t stack = {map(BYTES), 0, BYTES};
   sigaltstack(&stack, nullptr);
   struct sigaction action = {};
-  action.sa_handler = on_signal;
-  action.sa_flags = SA_ONSTACK | SA_NODEFER;  // The handler never returns.
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;  // The handler never returns.
   constexpr int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
   for (int signal : SIGNALS) sigaction(signal, &action, nullptr);
 }

@@ -85,8 +85,8 @@ void suspend(State state) {
 __attribute__((always_inline)) inline void record(Site site, uint32_t access, uint32_t flags = 0) {
   Thread& thread = *running;
   thread.site = site;
-  thread.trace->add({flags | (Step::OUTERMOST - thread.depth) << SITE_BITS | site, access});
-  if (thread.trace->is_full()) suspend(State::PAUSED);
+  uint32_t place = flags | (Step::OUTERMOST - thread.depth) << SITE_BITS | site;
+  if (!thread.trace->add({place, access})) suspend(State::PAUSED);
 }
 
 uint3 index_in(dim3 size, uint64_t number) {

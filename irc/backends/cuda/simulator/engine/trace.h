@@ -16,7 +16,7 @@ constexpr int LANES = 32;
 using Lanes = uint32_t;
 
 #define FOR_EACH_LANE(lane, lanes) \
-  for (Lanes rest_ = (lanes), lane; rest_ && (lane = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+  for (Lanes rest = (lanes), lane; rest && (lane = __builtin_ctz(rest), true); rest &= rest - 1)
 
 struct Step {
   static constexpr uint32_t JUMPS_BACK = 1u << 31, SITE = (1 << SITE_BITS) - 1;
@@ -33,20 +33,30 @@ struct Step {
 // The loops seen so far, each from the target of a jump back to the latest place that made one.
 class Loops {
  public:
-  void note(Site from, Site to) {
-    Loop& recent = recent_[to % RECENT];
-    if (recent.start != to || recent.end < from) recent = {to, extend(from, to)};
+  bool knows(Site from, Site to) const {
+    Loop recent = recent_[to % RECENT];
+    return recent.start == to && from <= recent.end;
   }
 
-  Site end_of(Site start) const { return recent_[start % RECENT].start == start
-                                      ? recent_[start % RECENT].end : search(start); }
+  void learn(Site from, Site to) {
+    if (search(to) < from) {
+      all_.add({to, from});
+      for (Loop& loop : recent_) loop = {};
+    }
+    recent_[to % RECENT] = {to, search(to)};
+  }
+
+  Site end_of(Site start) {
+    if (!knows(start, start)) learn(start, start);
+    return recent_[start % RECENT].end;
+  }
 
  private:
   struct Loop { Site start, end; };
-  static constexpr int RECENT = 509;
+  static constexpr int RECENT = 1024;
 
   // A loop holds all of any loop that starts inside it, even if it is left from that one's top.
-  Site search(Site start) const {
+  __attribute__((noinline)) Site search(Site start) const {
     Site end = start, earlier;
     do {
       earlier = end;
@@ -54,14 +64,6 @@ class Loops {
         if (start <= loop.start && loop.start <= end && loop.end > end) end = loop.end;
     } while (end != earlier);
     return end;
-  }
-
-  __attribute__((noinline)) Site extend(Site from, Site to) {
-    if (search(to) < from) {
-      all_.add({to, from});
-      for (Loop& loop : recent_) loop = {};
-    }
-    return search(to);
   }
 
   List<Loop> all_;
@@ -73,8 +75,13 @@ Loops loops;
 // A part of one lane's path. A lane whose trace is full pauses until all of it is replayed.
 class Trace {
  public:
-  void add(Step step) { steps_[end_++] = step; }
-  bool is_full() const { return end_ == CAPACITY; }
+  // Returns whether there is room for more.
+  bool add(Step step) {
+    int at = end_++;
+    steps_[at] = step;
+    return at + 1 < CAPACITY;
+  }
+
   bool is_empty() const { return next_ == end_; }
   int size() const { return end_ - next_; }
   const Step* steps() const { return steps_ + next_; }
