@@ -121,3 +121,59 @@ func.func @rank_limit(%a: tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>) {
 func.func @size_limit(%a: tensor<1000000x1000000xf32>) {
   return
 }
+
+// -----
+
+func.func @sources(%a: tensor<3xf32>) {
+  // expected-error @+1 {{expected 3 sources, got 2}}
+  %0 = irc_layout.interleave %a, %a by [3] : tensor<3xf32> to tensor<9xf32>
+  return
+}
+
+// -----
+
+func.func @factors(%a: tensor<3x3xf32>) {
+  // expected-error @+1 {{expected 2 factors, got 1}}
+  %0 = irc_layout.interleave %a, %a by [2] : tensor<3x3xf32> to tensor<6x3xf32>
+  return
+}
+
+// -----
+
+func.func @signs(%a: tensor<3x3xf32>) {
+  // expected-error @+1 {{a factor must be positive}}
+  %0 = irc_layout.interleave %a by [-1, -1] : tensor<3x3xf32> to tensor<3x3xf32>
+  return
+}
+
+// -----
+
+func.func @woven(%a: tensor<3xf32>) {
+  // expected-error @+1 {{expected tensor<6xf32>, got tensor<7xf32>}}
+  %0 = irc_layout.interleave %a, %a by [2] : tensor<3xf32> to tensor<7xf32>
+  return
+}
+
+// -----
+
+func.func @open(%a: tensor<?xf32>) {
+  // expected-error @+1 {{an interleaved dimension must have a static size}}
+  %0 = irc_layout.interleave %a, %a by [2] : tensor<?xf32> to tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @unlike(%a: tensor<?x2xf32>, %b: tensor<?x2xf32>) {
+  // expected-error @+1 {{expected sources of one type and size}}
+  %0 = irc_layout.interleave %a, %b by [1, 2] : tensor<?x2xf32> to tensor<?x4xf32>
+  return
+}
+
+// -----
+
+func.func @count(%a: memref<8xf32>) {
+  // expected-error @+1 {{expected a count from 1 to 4096}}
+  irc_affine.prefetch %a at 0 count 0 : memref<8xf32>
+  return
+}

@@ -1,4 +1,4 @@
-// RUN: irc-opt %s --split-input-file --pass-pipeline=irc-fuse | filecheck %s
+// RUN: irc-opt %s --split-input-file --pass-pipeline=irc-import,irc-fuse | filecheck %s
 
 // A transpose goes into the subscripts, and the ReLU becomes the epilogue.
 // CHECK-LABEL: @epilogue
@@ -89,4 +89,37 @@ func.func @not_a_gather_under_a_guard(%a: tensor<9xf32>, %at: tensor<4xindex>) -
     irc_tensor.yield %0 : f32
   }
   return %p : tensor<6xf32>
+}
+
+// -----
+
+// A matmul on all the tokens of a batch takes in what is added after they are regrouped.
+// CHECK-LABEL: @an_epilogue_across_a_reshape
+// CHECK-NEXT:  %[[R:.*]] = irc_tensor.reshape %r : tensor<2x3x4xf32> to tensor<6x4xf32>
+// CHECK-NEXT:  %[[SUM:.*]] = irc_tensor.compute "matmul" [%i: 6, %j: 4]
+// CHECK:         irc_tensor.read %[[R]][%i, %j]
+// CHECK-NEXT:    arith.addf
+// CHECK-NOT:   irc_tensor.compute
+// CHECK:       irc_tensor.reshape %[[SUM]] : tensor<6x4xf32> to tensor<2x3x4xf32>
+func.func @an_epilogue_across_a_reshape(%a: tensor<6x5xf32>, %b: tensor<5x4xf32>, %r: tensor<2x3x4xf32>)
+    -> tensor<2x3x4xf32> {
+  %z = arith.constant dense<0.0> : tensor<6x4xf32>
+  %c = linalg.matmul ins(%a, %b : tensor<6x5xf32>, tensor<5x4xf32>) outs(%z : tensor<6x4xf32>) -> tensor<6x4xf32>
+  %d = irc_tensor.reshape %c : tensor<6x4xf32> to tensor<2x3x4xf32>
+  %e = arith.addf %d, %r : tensor<2x3x4xf32>
+  return %e : tensor<2x3x4xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @not_across_a_reshape_that_cuts_rows
+// CHECK:       irc_tensor.compute "matmul"
+// CHECK:       irc_tensor.compute "add" [%i: 6, %j: 2, %k: 2]
+func.func @not_across_a_reshape_that_cuts_rows(%a: tensor<6x5xf32>, %b: tensor<5x4xf32>, %r: tensor<6x2x2xf32>)
+    -> tensor<6x2x2xf32> {
+  %z = arith.constant dense<0.0> : tensor<6x4xf32>
+  %c = linalg.matmul ins(%a, %b : tensor<6x5xf32>, tensor<5x4xf32>) outs(%z : tensor<6x4xf32>) -> tensor<6x4xf32>
+  %d = irc_tensor.reshape %c : tensor<6x4xf32> to tensor<6x2x2xf32>
+  %e = arith.addf %d, %r : tensor<6x2x2xf32>
+  return %e : tensor<6x2x2xf32>
 }

@@ -97,3 +97,12 @@ func.func @vectors(%a: memref<4x8xf32>, %f: f32, %j: index) {
   irc_vector.store %6, %a[2 + row, lane] : memref<4x8xf32>, vector<2x8xf32>
   return
 }
+
+// CHECK-LABEL: @patches_and_hints
+func.func @patches_and_hints(%a: tensor<?x5xf32>, %m: memref<8x64xf32>, %i: index) {
+  // CHECK: %y = irc_layout.interleave %a, %a by [1, 2] : tensor<?x5xf32> to tensor<?x10xf32>
+  %y = irc_layout.interleave %a, %a by [1, 2] : tensor<?x5xf32> to tensor<?x10xf32>
+  // CHECK-NEXT: irc_affine.prefetch %m at %i * 64 + 4096 count 16 : memref<8x64xf32>
+  irc_affine.prefetch %m at %i * 64 + 4096 count 16 : memref<8x64xf32>
+  return
+}
