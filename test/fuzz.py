@@ -14,6 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 from random import Random
 
 import numpy as np
+from random_convnets import ConvNetwork
 from random_programs import Network
 from random_schedules import SIDE, LoopProgram, loop_step, tensor_step
 
@@ -38,7 +39,7 @@ def run(module, inputs, target):
     arguments = [array.copy() for array in inputs]
     if target == "cpu":
         results = irc.compile(module, threads=2)(*arguments)
-        return [*([] if results is None else [results]), *arguments]
+        return [*([results] if isinstance(results, np.ndarray) else results or []), *arguments]
     return [*run_function(entry_of(module), arguments), *arguments]
 
 
@@ -57,16 +58,27 @@ def try_step(module, step, log):
         log.append(step)
 
 
+def program_for(seed):
+    """Its results are exact, but for those of a network in f64."""
+    if seed % 4 == 0:
+        return Network(seed, sizes=(1, 2, 3, 4), element="i32")
+    if seed % 8 == 2:
+        return ConvNetwork(seed, channels=(1, 2, 4), sides=(1, 3, 5), layers=(1, 2), element="f64")
+    return LoopProgram(seed)
+
+
 def check(seed, target=None):
     """Gives the names of the steps that were applied. Every fifth seed is compiled."""
-    random, is_network = Random(seed), seed % 4 == 0
+    random, program = Random(seed), program_for(seed)
     target = target or ("cpu" if seed % 5 == 0 else "reference")
-    program = Network(seed, sizes=(1, 2, 3, 4), element="i32") if is_network else LoopProgram(seed)
     module, log = irc.parse(program.text), []
-    run_pipeline(module, "irc-import")
+    fuses = isinstance(program, ConvNetwork) and random.random() < 0.7
+    run_pipeline(module, "irc-import,irc-fuse" if fuses else "irc-import")
     draw = np.random.default_rng(seed).integers
     arguments = signature_of(entry_of(module)).arguments
-    inputs = [np.asarray(draw(0, 10, [n or SIDE for n in a.shape]), a.dtype) for a in arguments]
+    open_size = SIDE if isinstance(program, LoopProgram) else 2
+    shapes = [[size or open_size for size in argument.shape] for argument in arguments]
+    inputs = [np.asarray(draw(0, 10, s), a.dtype) for s, a in zip(shapes, arguments, strict=True)]
     expected = run(module, inputs, "reference")
     try:
         for _ in range(random.randint(0, 3) * ("irc_tensor.compute" in program.text)):
@@ -79,7 +91,7 @@ def check(seed, target=None):
             run_pipeline(module, name)
         verify(module)
         for got, want in zip(run(module, inputs, target), expected, strict=True):
-            np.testing.assert_array_equal(got, want)
+            np.testing.assert_allclose(got, want, rtol=0, atol=1e-9)
     except Exception as error:
         error.add_note("\n  ".join([f"seed {seed}, on {target}, after:", *map(str, log)]))
         raise

@@ -18,22 +18,35 @@ class Network:
         self.element, self.sizes = element or self.element, sizes
         self.suffix = "i" if self.element[0] == "i" else "f"
         self.arguments, self.lines, self.count = [], [], 0
-        self.shape = (random.choice((1, 1, 2)), *(random.choice(sizes) for _ in range(3)))
-        self.value = self.argument(self.shape)
-        self.history = []
+        self.history, self.other_results = [], []
+        self.build()
+
+    def build(self):
+        random = self.random
+        self.start((random.choice((1, 1, 2)), *(random.choice(self.sizes) for _ in range(3))))
         operators = [self.conv, self.conv, self.depthwise, self.pool, self.matmul, self.matmul]
         operators += [self.bias, self.relu, self.residual, self.transpose, self.sum, self.slice]
         operators += [self.reshape, self.pad]
-        for _ in range(random.randint(1, 4)):
+        self.extend(operators, random.randint(1, 4))
+
+    def start(self, shape):
+        """The batch may be `?`."""
+        self.value, self.shape = self.argument(shape), shape
+        if shape[0] == "?":
+            self.lines.append(f"%batch = irc_affine.dim %arg0, 0 : {tensor(shape, self.element)}")
+
+    def extend(self, operators, count):
+        for _ in range(count):
             self.history.append((self.value, self.shape))
-            random.choice(operators)()
+            self.random.choice(operators)()
 
     @property
     def text(self):
-        result = tensor(self.shape, self.element)
-        header = f"func.func @main({', '.join(self.arguments)}) -> {result} {{"
+        values, shapes = zip((self.value, self.shape), *self.other_results, strict=True)
+        types = ", ".join(tensor(shape, self.element) for shape in shapes)
+        header = f"func.func @main({', '.join(self.arguments)}) -> ({types}) {{"
         zero = f"%zero = arith.constant {self.number(0)} : {self.element}"
-        return "\n".join([header, zero, *self.lines, f"return {self.value} : {result}", "}"])
+        return "\n".join([header, zero, *self.lines, f"return {', '.join(values)} : {types}", "}"])
 
     def number(self, value):
         return f"{value}.0" if self.suffix == "f" else str(value)
@@ -68,7 +81,7 @@ class Network:
 
     def compute(self, name, axes, body, reducing=None, combiner=None):
         def listed(extents):
-            return ", ".join(f"%{axis}: {n}" for axis, n in extents.items())
+            return ", ".join(f"%{axis}: {n}" for axis, n in extents.items()).replace("?", "%batch")
 
         result = "%r"
         if reducing:

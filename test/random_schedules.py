@@ -3,6 +3,7 @@
 import re
 from random import Random
 
+from irc.analysis.contractions import contraction_of
 from irc.analysis.loops import loops_of
 from irc.dialects.affine import StageOp
 from irc.dialects.tensor import ComputeOp
@@ -126,19 +127,16 @@ class LoopProgram:
 
 def tensor_step(function, random):
     computes = dict(stages_in(function, ComputeOp))
-    name, other = (random.choice(list(computes)) for _ in range(2))
+    weights = [4 if contraction_of(compute) else 1 for compute in computes.values()]
+    name, other = random.choices(list(computes), weights)[0], random.choice(list(computes))
     compute = computes[name]
     axis = random.choice([*compute.names, *(compute.reduction.names if compute.reduction else ())])
     size = random.choice((2, 3, 4, 8))
-    primitive, *arguments = random.choice(
-        [
-            ("inline",),
-            ("inline", other),
-            ("fuse", other),
-            ("pack", axis, size),
-            ("block", axis, size),
-        ]
-    )
+    choices = [("inline",), ("inline", other), ("fuse", other), ("pack", axis, size)]
+    choices += [("block", axis, size), ("move_last", axis)]
+    if contraction_of(compute):
+        choices += [("fold_scales",), ("winograd", random.choice((2, 2, 4, 6)))] * 4
+    primitive, *arguments = random.choice(choices)
     return Step(primitive, name, tuple(arguments))
 
 
@@ -170,6 +168,7 @@ def loop_step(function, random, marks):
         ("cache_read", (number, loop), order),
         ("cache_write", (0, loop), order),
         ("factor", (loops[-1],), {}),
+        ("prefetch", (number, loop, inner), {}),
     ]
     if marks:
         choices = [(kind, (loop,), {}) for kind in ("parallelize", "unroll", "vectorize")]

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pytest
+from random_convnets import ConvNetwork
 from random_programs import Network
 
 import irc
@@ -11,6 +12,7 @@ from irc.dialects.functions import set_numerics
 from irc.targets.cpu import CPUS
 
 SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:40").split(":")))
+DEEP_SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:8").split(":")))
 
 
 def small_integers(kernel, seed):
@@ -39,3 +41,20 @@ def test_a_random_network(seed):
     got, want = got.astype(np.float64), want.astype(np.float64)
     tolerance = 0 if strict else 1e-6 * np.abs(want).max() * (text.count("xf32>") > 0)
     np.testing.assert_allclose(got, want, rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("seed", DEEP_SEEDS)
+def test_a_random_convolutional_network(seed):
+    network, random = ConvNetwork(seed), np.random.default_rng(seed)
+    reference = irc.compile(network.text, target="reference")
+    (image,) = reference.signature.arguments
+    x = random.standard_normal([size or 3 for size in image.shape]).astype(image.dtype)
+
+    module = irc.parse(network.text)
+    cpu, threads = list(CPUS)[seed % len(CPUS)], 1 + seed % 3
+    irc.run_pipeline(module, f"irc-cpu{{cpu={cpu} threads={threads}}}")
+    results = irc.compile(module, threads=threads)(x), reference(x)
+
+    tolerance = 1e-4 if network.element == "f32" else 1e-12
+    for got, want in zip(*results, strict=True) if network.other_results else [results]:
+        np.testing.assert_allclose(got, want, rtol=0, atol=tolerance * max(abs(want).max(), 1))
