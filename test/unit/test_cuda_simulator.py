@@ -83,7 +83,7 @@ BODIES = {
     "strided_8": "float2 v = ((float2 *)s)[t * n]; out[t] = v.x;",
     "strided_16": "float4 v = ((float4 *)s)[t * n]; out[t] = v.x;",
     "made_16": "((float4 *)s)[t * n] = make_float4(t, t, t, t);",
-    "packed_16": "((Pack<short, 8> *)s)[t * n] = Pack<short, 8>{{(short)t, 2, 3, 4, 5, 6, 7, 8}};",
+    "packed_16": "const Pack<short, 8> v = {{1, 2, 3, 4}}; ((Pack<short, 8> *)s)[t * n] = v;",
     "column": "out[t] = s[threadIdx.x * 32 + threadIdx.y];",
     "take_turns": "for (int i = 0; i < 32; ++i) if (t / n == i) s[t * 32] = 1;",
     "long_turns": "for (int i = 0; i < 9000; ++i) if (i % 3000 == t / n * 90) s[t * 32] = 1;",

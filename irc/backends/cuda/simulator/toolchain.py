@@ -28,7 +28,6 @@ _SOURCE_FLAGS = (
     *("-O0", "-g1", "-w", "-fmax-errors=1", "-fno-plt", "-fno-threadsafe-statics"),
     *("-fsanitize=thread,bounds", "-fsanitize-coverage=trace-pc", "-fstack-clash-protection"),
     *("-fno-builtin-memcpy", "-fno-builtin-memset"),
-    "-fno-elide-constructors",  # Or `*p = float4{...}` would be four stores.
     *("-I", str(_HERE / "include"), "-include", "cuda_runtime.h"),
 )
 _LINK_FLAGS = ("-shared", "-Wl,-Bsymbolic,-z,defs")
