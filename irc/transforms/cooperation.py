@@ -3,26 +3,39 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil, inf, prod
+from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
 from irc.analysis.bindings import kernel_around, spare_threads
 from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.dependences import carried_by, conflicts_in
+from irc.analysis.launches import is_shared
 from irc.analysis.loops import interval_of, is_defined_in, perfect_nest, tidy
 from irc.analysis.transfers import position_of_access, run_width
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.elements import bytes_of, is_dynamic
+from irc.dialects.gpu import WARP
 from irc.dialects.indexed import AccessOp
 from irc.errors import Error
 from irc.index import Index, delinearize
+from irc.targets.gpu import BANK_BYTES, BANKS, WIDEST_ACCESS
 from irc.transforms.editing import only_if, substitute, unsure
 from irc.transforms.loops import require_serial, set_kind
 
 _MOST_UNROLLED_ROUNDS = 32
+_PATCH_COLUMNS = BANKS * BANK_BYTES // WIDEST_ACCESS
+
+
+class _Digit(NamedTuple):
+    """`size` values of a loop, `step` apart."""
+
+    loop: ForOp
+    size: int
+    step: int
 
 
 def cooperate(stage: StageOp) -> None:
@@ -51,11 +64,11 @@ def cooperate(stage: StageOp) -> None:
         builder = builder.inside(loops[-1])
         position = position * count + (Index.of(loops[-1].variable) if count > 1 else 0)
 
-    def point_at(place: Index) -> dict[SSAValue, Index]:
-        digits = delinearize(place, [len(ranges[loop]) for loop in order])
-        return {m.variable: tidy(d) + ranges[m].start for m, d in zip(order, digits, strict=True)}
-
-    first = point_at(position * width)
+    first: dict[SSAValue, Index] = {loop.variable: Index.of(ranges[loop].start) for loop in nest}
+    digits = _digits(stage, {loop: ranges[loop] for loop in order}, width)
+    values = delinearize(position * width, [digit.size for digit in digits])
+    for digit, value in zip(digits, values, strict=True):
+        first[digit.loop.variable] = tidy(first[digit.loop.variable] + value * digit.step)
     tests = [total // width - 1 - position, *(edge.substitute(first) for edge in edges)]
     lanes = only_if(tests, builder).insert(ForOp("lane", [0], [width]))
     builder.inside(lanes).move(nest[-1].body.block.ops)
@@ -112,6 +125,24 @@ def _distance(access: AccessOp | None, loop: ForOp, steps: range) -> float:
     position = position_of_access(access)
     ends = [position.evaluate(defaultdict(int, {loop.variable: n})) for n in (steps[0], steps[-1])]
     return abs(ends[1] - ends[0]) / (len(steps) - 1) if ends[0] != ends[1] else inf
+
+
+def _digits(stage: StageOp, order: Mapping[ForOp, range], width: int) -> list[_Digit]:
+    """The order in which the iterations are dealt out, slowest first.
+
+    Where a copy transposes, a warp takes a patch of it. A whole line would fall in a few banks
+    under any layout that keeps the runs of the other axis together.
+    """
+    *outer, last = digits = [_Digit(loop, len(steps), 1) for loop, steps in order.items()]
+    wide, high = _PATCH_COLUMNS * width, WARP // _PATCH_COLUMNS
+    for access in (a for a in accesses_in(stage) if is_shared(a.source)):
+        across = min(digits, key=lambda digit: _distance(access, digit.loop, order[digit.loop]))
+        if across != last and last.size % wide == across.size % high == 0:
+            others = [digit for digit in outer if digit != across]
+            cuts = ((across, high), (last, wide))
+            patches = [_Digit(digit.loop, digit.size // n, n) for digit, n in cuts]
+            return [*others, *patches, *(_Digit(digit.loop, n, 1) for digit, n in cuts)]
+    return digits
 
 
 def _width(access: AccessOp, loop: ForOp, steps: range, edges: Sequence[Index]) -> int:

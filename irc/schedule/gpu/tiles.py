@@ -29,6 +29,8 @@ _MOST_FETCHED = 16
 _SLICE_INSTRUCTIONS = 24
 _GATHER_INSTRUCTIONS = 14
 """To find and load an element that no wide access can reach, such as one under a window."""
+_EXPOSED = 0.25
+"""The share of the time of the less busy resources that the busiest does not hide."""
 _BUSY_WARPS = 12
 """With fewer than this on a multiprocessor, its schedulers often find nothing to issue."""
 
@@ -141,7 +143,8 @@ def cycles_of(tiling: Tiling, nest: Nest, found: Product, gpu: Gpu) -> float:
     sharing = loaded * nest.item_bytes / (BANKS * BANK_BYTES)
     streaming = tiling.fetched * nest.item_bytes / gpu.cache_bandwidth
     alone = max(gpu.memory_latency, (arithmetic + others) / min(warps, _SCHEDULERS))
-    each = max(blocks * max(issuing, sharing, streaming), ceil(blocks / together) * alone)
+    busiest, *rest = sorted((issuing, sharing, streaming), reverse=True)
+    each = max(blocks * (busiest + _EXPOSED * sum(rest)), ceil(blocks / together) * alone)
     return each * (1 + nest.size(nest.reducing) / slice)
 
 
