@@ -9,7 +9,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed-core
 	$(BIN)/python examples/resnet_conv.py
 
+# Hundreds of tests start a tool, which would compile its source each time under PYTHONDONTWRITEBYTECODE.
 test: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q irc
 	$(BIN)/pytest -q -n auto --dist worksteal
 	$(BIN)/lit -sv test/lit
 
