@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from irc.dialects.affine import FromTensorOp, LoadLike, ToTensorOp, ViewOp, WriteLike
 from irc.dialects.building import ops_of
+from irc.dialects.device import DeviceOp
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_weight_parameter, kernel_calls
 from irc.dialects.tensor import ReshapeOp
@@ -46,6 +47,7 @@ def accesses_in(op: Operation, root: SSAValue | None = None) -> list[AccessOp]:
 
 def written_roots(op: Operation) -> set[SSAValue]:
     roots = {root_of(access.source) for access in accesses_in(op) if access.WRITES}
+    roots |= {root_of(buffer) for each in ops_of(op, DeviceOp) for buffer in each.written}
     for call, kernel in kernel_calls(op).items():
         written = {root_of(access.source) for access in accesses_in(kernel) if access.WRITES}
         given = zip(kernel.args, call.operands, strict=False)

@@ -25,6 +25,7 @@ from irc.dialects.affine import (
     WriteLike,
 )
 from irc.dialects.building import Builder, erase, ops_in
+from irc.dialects.device import DeviceOp
 from irc.dialects.gpu import BarrierOp
 from irc.dialects.indexed import IndexedOp, Subscript
 from irc.dialects.layout import LayoutOp
@@ -238,5 +239,7 @@ def remove_dead_ops(scope: Operation) -> None:
 def _is_silent(op: Operation) -> bool:
     if isinstance(op, DimOp) and isinstance(op.operands[0], BlockArgument):
         return False  # It is the one name of that size, which a later transform may need.
-    ours = op.name.startswith("irc_") and not isinstance(op, WriteLike | PrefetchOp | BarrierOp)
+    ours = op.name.startswith("irc_") and not isinstance(
+        op, WriteLike | PrefetchOp | BarrierOp | DeviceOp
+    )
     return ours or is_movable(op)
