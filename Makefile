@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs fuzz bench
+.PHONY: demo test lint docs fuzz bench test-gpu bench-gpu
 
 demo: $(VENV)/.installed-core
 	$(BIN)/python examples/resnet_conv.py
@@ -32,6 +32,16 @@ fuzz: $(VENV)/.installed-dev
 # For example: make bench ARGS="conv --only 1x1"
 bench: $(VENV)/.installed-bench $(VENV)/.ncnn
 	$(BIN)/python -m bench $(ARGS)
+
+# On a GPU. With GPU_PYTHON, a Python that already has what they need, these install nothing.
+GPU_READY := $(if $(GPU_PYTHON),,$(VENV)/.installed-gpu)
+GPU_RUN := $(or $(GPU_PYTHON),$(BIN)/python)
+
+test-gpu: $(GPU_READY)
+	$(GPU_RUN) -m pytest -q -rs test/gpu $(ARGS)
+
+bench-gpu: $(GPU_READY)
+	$(GPU_RUN) -m bench.gpu $(ARGS)
 
 # The benchmark needs none of their dependencies, among which is PyTorch. It also runs without them.
 $(VENV)/.ncnn: $(VENV)/.installed-bench

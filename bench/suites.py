@@ -102,3 +102,33 @@ COLD_COMPILES: Suite = {
     name: (MATMUL | CONV | MEMORY | NETWORKS)[name]
     for name in ("matmul-1000x997x513", "conv-256x14", "conv-odd", "depthwise-128x64", "resnet-18")
 }
+
+GPU: dict[str, Suite] = {
+    "matmul": {
+        "matmul-1024": lambda: matmul(1024, 1024, 1024),
+        "matmul-2048": lambda: matmul(2048, 2048, 2048),
+        "matmul-4096": lambda: matmul(4096, 4096, 4096),
+        "matmul-3000x2997x1513": lambda: matmul(3000, 2997, 1513),
+        "batch-matmul-96x512": lambda: matmul(512, 512, 64, batch=96),
+    },
+    "conv": {
+        "conv-stem": lambda: conv(3, 64, 224, Window(7, stride=2), batch=8),
+        "conv-64x56": lambda: conv(64, 64, 56, Window(), batch=32),
+        "conv-256x14": lambda: conv(256, 256, 14, Window(), batch=64),
+        "conv-stride2": lambda: conv(64, 128, 56, Window(stride=2), batch=32),
+        "conv-1x1": lambda: conv(256, 64, 56, Window(1), batch=32),
+    },
+    # Each moves several times what an L2 cache holds.
+    "memory": {
+        "add-32m": lambda: add([2**25], [2**25]),
+        "broadcast-add-8192": lambda: add([8192, 1], [8192, 4096]),
+        "depthwise-512x256": lambda: depthwise(512, 256, Window()),
+        "max-pool-512x256": lambda: pool("max", 512, 256, Window()),
+        "batch-norm-512x256": lambda: batch_norm(512, 256),
+        "softmax-32768x1000": lambda: softmax(32768, 1000),
+        "layer-norm-32768x1024": lambda: layer_norm(32768, 1024),
+        "transpose-8192x4096": lambda: transpose(8192, 4096),
+    },
+    "networks": {"resnet-18": NETWORKS["resnet-18"]},
+}
+"""Those of `make bench-gpu`."""

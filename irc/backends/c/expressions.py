@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import partial, reduce
 
@@ -43,6 +43,8 @@ class Expression:
     """The buffers and positions that it reads when it is evaluated."""
     is_simple: bool = False
     """Whether it is a constant or a variable that never changes, and so may be repeated."""
+    addends: tuple[Expression, Expression] | None = None
+    """Those of a sum."""
 
     def __str__(self) -> str:
         return self.text
@@ -72,7 +74,8 @@ def made_of(text: str, type: str | None, binding: Binding, *parts: Expression) -
 def binary(operator: str, a: Expression, b: Expression, type: str | None = None) -> Expression:
     binding, loosest = _OPERATORS[operator]
     text = f"{a.within(loosest)} {operator} {b.within(max(loosest, binding + 1))}"
-    return made_of(text, "bool" if binding <= Binding.COMPARISON else type, binding, a, b)
+    made = made_of(text, "bool" if binding <= Binding.COMPARISON else type, binding, a, b)
+    return replace(made, addends=(a, b)) if operator == "+" else made
 
 
 def unary(operator: str, a: Expression, type: str | None = None) -> Expression:

@@ -73,7 +73,7 @@ class Memory:
         """The lanes that are not `allowed`, or fall back, leave memory alone."""
         element, fallback = element_of(op.source.type), op.fallback
         number = np.zeros((), dtype_of(element)) if fallback is None else array_of(fallback)
-        lanes = []
+        lanes: list[Expression] = []
         for run in self._runs(op, allowed):
             otherwise = TRUE if run.inside is TRUE else self.arithmetic.constant(number, element)
             lanes += self.read(op, run, otherwise)
@@ -100,10 +100,8 @@ class Memory:
 
     def write(self, op: AccessOp, run: Run, lanes: Lanes) -> None:
         target, value = run.first.text, lanes[0]
-        # In `x = x + a + b`, the sum of a and b must not be taken first.
-        added = value.text.removeprefix(f"{target} + ")
-        if added != value.text and not any(sign in added for sign in (" + ", " - ", " ? ")):
-            self.writer.line(f"{target} += {added};")
+        if value.addends and value.addends[0].text == target:
+            self.writer.line(f"{target} += {value.addends[1]};")
         else:
             self.writer.line(f"{target} = {value};")
 

@@ -28,7 +28,9 @@ RESERVED = frozenset(
 )
 
 _LONGEST = 40
-_TAKEN_FORMS = re.compile(r".*_(t|b?f\d\d|i(1|8|16|32|64))|(sa|si|sigev|st)_[a-z_]{2,}")
+_TAKEN_FORMS = re.compile(
+    r".*_(t|b?f\d\d|i(1|8|16|32|64))|(make_)?b?[fi]\d+x\d+|(sa|si|sigev|st)_[a-z_]{2,}"
+)
 """Types, the helper functions, and the members that POSIX defines as macros."""
 
 
@@ -49,5 +51,7 @@ def checked_prefix(name: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """`text` as one line of ASCII for a `//` comment, which it cannot continue."""
-    return text if re.fullmatch(r"[\w.]+", text, re.ASCII) else json.dumps(text)
+    """`text` as one line of ASCII for a `//` comment, with no trigraph and no last backslash."""
+    if re.fullmatch(r"[\w.]+", text, re.ASCII):
+        return text
+    return re.sub(r"\?(?=\?)", r"?\\", json.dumps(text))

@@ -34,7 +34,7 @@ from irc.targets.gpu import WIDEST_ACCESS
 _COORDINATE = """\
 // A block's or a thread's index. Knowing its sign, the compiler divides it with fewer instructions.
 __device__ __forceinline__ int coordinate(unsigned index) {
-  if ((int)index < 0) __builtin_unreachable();
+  __builtin_assume((int)index >= 0);
   return (int)index;
 }
 """
@@ -80,9 +80,9 @@ def _span(value: SSAValue) -> Span:
     def interval(variable: SSAValue) -> Interval:
         if (constant := constant_of(variable)) is not None:
             return Interval(int(constant), int(constant))
-        owner = variable.owner
-        is_sum = isinstance(owner, IndexOp)
-        return owner.indices[0].interval(interval) if is_sum else interval_of(variable)
+        if isinstance(owner := variable.owner, IndexOp):
+            return owner.indices[0].interval(interval)
+        return interval_of(variable)
 
     low, high = Index.of(value).interval(interval)
     return Span(int(low), int(high)) if -(2**40) < low <= high < 2**40 else Span()

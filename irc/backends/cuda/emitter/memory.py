@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from irc.analysis.launches import is_private
 from irc.analysis.transfers import transfer_width
-from irc.backends.c.expressions import TRUE, Binding, Expression, call, cast, choice, listed, simple
+from irc.backends.c.expressions import TRUE, Binding, Expression, call, choice, listed, simple
 from irc.backends.c.memory import Memory, Run
 from irc.backends.c.values import Lanes
+from irc.backends.c.writer import Writer
+from irc.dialects.elements import dtype_of, element_of
 from irc.dialects.gpu import launch_around
 from irc.dialects.indexed import AccessOp
 
@@ -18,10 +19,10 @@ _STEMS = {
     "short": "short", "signed char": "char", "unsigned char": "uchar",
 }  # fmt: skip
 _MEMBERS = "xyzw"
-_PACK = """\
-// Elements that move together, where CUDA has no type such as float4.
-template <typename T, int N> struct __align__(sizeof(T) * N) Pack { T at[N]; };
-"""
+_OWN_TYPE = """\
+struct __align__({size}) {name} {{ {item} at[{length}]; }};
+
+{maker}"""
 
 
 class ThreadMemory(Memory):
@@ -39,10 +40,10 @@ class ThreadMemory(Memory):
     def read(self, op: AccessOp, run: Run, otherwise: Expression) -> Lanes:
         if run.length == 1:
             return super().read(op, run, otherwise)
-        type, name = self._type(run), self.writer.name(op.accessed.name_hint)
+        type, name = self._type(op, run), self.writer.name(op.accessed.name_hint)
         whole = Expression(f"*(const {type} *)&{run.first}", type, Binding.UNARY)
         if run.inside is not TRUE:
-            whole = choice(run.inside, whole, self._made(run, [otherwise] * run.length))
+            whole = choice(run.inside, whole, _made(type, [otherwise] * run.length))
         self.writer.line(f"const {type} {name} = {whole};")
         members = _MEMBERS if _is_built_in(run) else [f"at[{n}]" for n in range(run.length)]
         lanes = tuple(simple(f"{name}.{each}", run.first.type) for each in members[: run.length])
@@ -53,26 +54,32 @@ class ThreadMemory(Memory):
         if run.length == 1:
             super().write(op, run, lanes)
             return
-        type = self._type(run)
-        if (whole := self._wholes.get(tuple(lanes))) is None:
-            (whole,) = self.values.named([self._made(run, lanes)], type, op.accessed.name_hint)
+        type = self._type(op, run)
+        whole = self._wholes.get(tuple(lanes)) or _made(type, lanes)
         self.writer.line(f"*({type} *)&{run.first} = {whole};")
 
-    def _type(self, run: Run) -> str:
-        assert run.first.type is not None
-        if _is_built_in(run):
-            return f"{_STEMS[run.first.type]}{run.length}"
-        self.arithmetic.helpers["Pack"] = _PACK
-        return f"Pack<{run.first.type}, {run.length}>"
+    def _type(self, op: AccessOp, run: Run) -> str:
+        """Where CUDA has none like `float4`, it defines one like `f16x8`."""
+        item, element, length = run.first.type, element_of(op.source.type), run.length
+        if item is not None and _is_built_in(run):
+            return f"{_STEMS[item]}{length}"
+        name, maker = f"{element}x{length}", Writer()
+        if name not in self.arithmetic.helpers:
+            lanes = [f"a{number}" for number in range(length)]
+            maker.line(f"return {{{{{listed(lanes)}}}}};")
+            head = f"__device__ __forceinline__ {name} make_{name}"
+            self.arithmetic.helpers[name] = _OWN_TYPE.format(
+                size=length * dtype_of(element).itemsize,
+                name=name,
+                item=item,
+                length=length,
+                maker=maker.function(head, (f"{item} {lane}" for lane in lanes)),
+            )
+        return name
 
-    def _made(self, run: Run, lanes: Lanes) -> Expression:
-        assert run.first.type is not None
-        type = self._type(run)
-        made = call(f"make_{type}", type, *lanes)
-        if _is_built_in(run):
-            return made
-        items = listed(cast(run.first.type, lane) for lane in lanes)
-        return replace(made, text=f"{type}{{{{{items}}}}}")
+
+def _made(type: str, lanes: Lanes) -> Expression:
+    return call(f"make_{type}", type, *lanes)
 
 
 def _is_built_in(run: Run) -> bool:

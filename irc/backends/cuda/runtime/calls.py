@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
+from weakref import finalize
 
 import numpy as np
 
@@ -45,6 +46,8 @@ class _Loaded:
             self._host = Host(program, device, meaning)
             self._weights = device.allocate(program.placement.weight_bytes, DEFAULT_STREAM)
             device.upload(self._weights.address, program.placement.weights(), DEFAULT_STREAM)
+        # A call does not wait, so its kernels may still need the code and the weights.
+        finalize(self, device.release, self._host, self._weights).atexit = False
 
     def with_copies(self, arguments: list[Array]) -> list[Array]:
         device, stream = self._device, DEFAULT_STREAM
@@ -110,8 +113,9 @@ class _Loaded:
         """That of the arrays, which must all have the same and be on the kernel's GPU."""
         pairs = list(zip(self._arguments, values, strict=True))
         first, sample = next(pair for pair in pairs if ordinal_of(pair[1]) is not None)
-        if first.kind == "scalar":
-            raise mismatch(first, "an array on a GPU")
+        for parameter, value in pairs:
+            if parameter.kind == "scalar" and ordinal_of(value) is not None:
+                raise mismatch(parameter, "an array on a GPU")
         if (kind := framework_of(sample)) is None:
             given = type(sample).__name__
             raise Error(f"{first.name}: an array on a GPU must be PyTorch's or CuPy's, got {given}")

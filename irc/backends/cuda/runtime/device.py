@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -129,6 +129,11 @@ class Device:
 
     def wait(self, stream: int) -> None:
         self._check(self._driver.cuStreamSynchronize(stream))
+
+    def release(self, *owners: object) -> None:
+        """Holds on to `owners` until no stream can have work that needs them."""
+        with suppress(Error), self.current():
+            self._device.sync()
 
     def _stream(self, handle: int) -> Any:
         is_default = handle == DEFAULT_STREAM

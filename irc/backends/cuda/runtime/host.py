@@ -129,7 +129,7 @@ class Host:
         getters += [lambda frame: np.uint64(frame.addresses[STATUS])] * kernel.may_fail
         return lambda frame: launcher(frame.stream, [get(frame) for get in getters])
 
-    def _argument(self, value: SSAValue, is_narrow: bool) -> Callable[[Frame], np.generic]:
+    def _argument(self, value: SSAValue, is_narrow: bool) -> Callable[[Frame], Any]:
         """Each goes as an unsigned integer with the same bits."""
         if is_buffer(value):
             block, offset = self._program.placement.places[root_of(value)]

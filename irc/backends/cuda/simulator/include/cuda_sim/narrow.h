@@ -8,7 +8,8 @@ namespace cuda_sim {
 
 template <int fraction_bits>
 struct Narrow {
-  unsigned short bits;
+  // With a constant value, a shared array needs no guard variable, whose reads would be counted.
+  unsigned short bits = 0;
 
   Narrow() = default;
   template <class Number, class = decltype(Number() * 1.0L)>
