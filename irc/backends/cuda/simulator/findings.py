@@ -37,7 +37,7 @@ class Findings:
     races: int
     """Accesses that race with an earlier one."""
     divergent_barriers: int
-    """Blocks that were abandoned at a barrier, and warps that were at a shuffle."""
+    """Blocks that were abandoned at a barrier, and warps that were stuck at a shuffle."""
     out_of_bounds: int
     """Threads that were stopped at a stray or misaligned access, and copies that were refused."""
     bank_conflicts: int

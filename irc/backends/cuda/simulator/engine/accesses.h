@@ -62,8 +62,11 @@ __attribute__((noinline)) void check_buffer(const void* address, size_t bytes, S
 template <Kind kind>
 __attribute__((always_inline)) inline void check(const void* address, size_t bytes, Site site) {
   if (!running) return;
-  if (uintptr_t(address) & (bytes - 1)) return refuse(kind, address, bytes, site, ", misaligned");
-  if (!running->is_on_stack(address)) check_buffer<kind>(address, bytes, site);
+  // g++ may clear or copy a local array in one access of 16 bytes, having aligned it only to 8.
+  bool is_local = running->is_on_stack(address);
+  size_t alignment = is_local && bytes == 16 ? 8 : bytes;
+  if (uintptr_t(address) % alignment) return refuse(kind, address, bytes, site, ", misaligned");
+  if (!is_local) check_buffer<kind>(address, bytes, site);
 }
 
 // For any other, which goes in pieces of at most `widest` bytes.

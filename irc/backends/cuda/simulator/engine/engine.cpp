@@ -1,5 +1,5 @@
-// The engine is one translation unit, so that it builds quickly and its hooks have no calls in
-// them. Each file uses only those above it.
+// The engine is one translation unit, so that it builds quickly and its hooks can be inlined
+// whole. Each file uses only those above it.
 
 #include "report.h"     // the records that Python reads
 #include "pages.h"      // memory from the system

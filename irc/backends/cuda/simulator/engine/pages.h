@@ -16,7 +16,7 @@ char* try_map(size_t bytes, size_t margin) {
   void* reserved = mmap(nullptr, bytes + 2 * margin, PROT_NONE, flags, -1, 0);
   if (reserved == MAP_FAILED) return nullptr;
   char* start = static_cast<char*>(reserved) + margin;
-  return mprotect(start, bytes, PROT_READ | PROT_WRITE) ? nullptr : start;
+  return bytes && mprotect(start, bytes, PROT_READ | PROT_WRITE) ? nullptr : start;
 }
 
 char* map(size_t bytes, size_t margin = 0) {

@@ -10,8 +10,7 @@ namespace cuda_sim {
 using Bits = unsigned long long;
 
 struct Indices {
-  uint3 thread, block;
-  dim3 block_size, grid_size;
+  uint3 thread, block, block_size, grid_size;
 };
 
 // A kernel, and a function that knows its type and so can call it.

@@ -30,4 +30,5 @@ struct dim3 {
   unsigned x, y, z;
   __device__ constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
   __device__ constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+  __device__ constexpr operator uint3() const { return {x, y, z}; }
 };
