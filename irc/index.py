@@ -301,8 +301,8 @@ class Index:
         return f"Index({self.format()})"
 
 
-def _without_mod(chosen: list[Mod], atom: Any) -> Index:
-    if atom in chosen:
+def _without_mod(chosen: list[Mod], atom: Variable) -> Index:
+    if isinstance(atom, Mod) and atom in chosen:
         return atom.dividend - (atom.dividend // atom.divisor) * atom.divisor
     return Index.of(atom)
 

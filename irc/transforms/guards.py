@@ -47,7 +47,7 @@ def _guard(loop: ForOp) -> None:
 
 def _join_with_previous(branch: IfOp) -> None:
     """Makes one branch of two on the same test, if only allocations stand between them."""
-    test, between = branch.condition.owner, []
+    test, between = branch.condition.owner, list[Operation]()
     previous = branch.prev_op
     while isinstance(previous, AllocOp | TestOp):
         between.insert(0, previous)

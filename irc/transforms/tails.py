@@ -32,8 +32,8 @@ _MOST_BRANCHES = 32
 
 
 def specialize_tails(scope: Operation) -> None:
-    for loop in [*filter(is_ragged, ops_in(scope))]:
-        _drop_needless_ends(loop)
+    for ragged in [*filter(is_ragged, ops_in(scope))]:
+        _drop_needless_ends(ragged)
     while (loop := next(filter(is_ragged, ops_in(scope)), None)) is not None:
         _specialize(loop)
 
