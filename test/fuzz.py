@@ -1,22 +1,27 @@
 """Applies random steps and passes to random programs. Each is refused or keeps the result.
 
-    python test/fuzz.py FIRST LAST [--jobs N]
+    python test/fuzz.py FIRST LAST [--jobs N] [--gpu]
 
-runs the seeds from FIRST to just under LAST. The tests run a few of them.
+runs the seeds from FIRST to just under LAST. The tests run a few of them. With `--gpu` the steps
+are those of a GPU, and what is compiled runs on cuda-sim.
 """
 
 import argparse
 import os
+import re
 import sys
 import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from random import Random
 
 import numpy as np
+from cuda_runs import simulate
 from random_convnets import ConvNetwork
 from random_programs import Network
-from random_schedules import SIDE, LoopProgram, loop_step, tensor_step
+from random_schedules import SIDE, LoopProgram, Reduction, gpu_steps, loop_step, tensor_step
 
 import irc
 from irc.analysis.verify import verify
@@ -32,6 +37,9 @@ LOOP_PASSES = [
     *("irc-tile{sizes=2,3}", "irc-tile{sizes=4}", "irc-interchange{order=1,0}", "irc-fuse-loops"),
     *("irc-vectorize{width=4}", "irc-parallelize", "irc-unroll{factor=3}", "irc-simplify"),
 ]
+GPU_PASSES = ["irc-virtual-threads", "irc-virtual-threads{count=2}", "irc-guard-tails"]
+BEYOND_A_GPU = "over the limit of|directly nested|may not reach|several threads use"
+"""Why steps that are right in order may still make no kernel."""
 
 
 def run(module, inputs, target):
@@ -40,6 +48,8 @@ def run(module, inputs, target):
     if target == "cpu":
         results = irc.compile(module, threads=2)(*arguments)
         return [*([results] if isinstance(results, np.ndarray) else results or []), *arguments]
+    if target == "cuda-sim":
+        return [*simulate(module, arguments).results, *arguments]
     return [*run_function(entry_of(module), arguments), *arguments]
 
 
@@ -74,13 +84,7 @@ def check(seed, target=None):
     module, log = irc.parse(program.text), []
     fuses = isinstance(program, ConvNetwork) and random.random() < 0.7
     run_pipeline(module, "irc-import,irc-fuse" if fuses else "irc-import")
-    draw = np.random.default_rng(seed).integers
-    arguments = signature_of(entry_of(module)).arguments
-    open_size = SIDE if isinstance(program, LoopProgram) else 2
-    shapes = [[size or open_size for size in argument.shape] for argument in arguments]
-    inputs = [np.asarray(draw(0, 10, s), a.dtype) for s, a in zip(shapes, arguments, strict=True)]
-    expected = run(module, inputs, "reference")
-    try:
+    with keeping_result(module, seed, target, log, SIDE if isinstance(program, LoopProgram) else 2):
         for _ in range(random.randint(0, 3) * ("irc_tensor.compute" in program.text)):
             try_step(module, tensor_step(entry_of(module), random), log)
         run_pipeline(module, "irc-lower-to-loops")
@@ -89,18 +93,51 @@ def check(seed, target=None):
         for name in random.sample(LOOP_PASSES, random.choice((0, 0, 1, 2))):
             log.append(name)
             run_pipeline(module, name)
+    return [step.primitive for step in log if not isinstance(step, str)]
+
+
+def check_for_gpu(seed, target=None):
+    """The same for the steps and passes of a GPU. Every fifth seed is simulated."""
+    random, target = Random(seed), target or ("cuda-sim" if seed % 5 == 0 else "reference")
+    program = LoopProgram(seed, static=True) if seed % 3 == 0 else Reduction(seed)
+    module, log = irc.parse(program.text), []
+    run_pipeline(module, "irc-import,irc-fuse,irc-inline-pads,irc-lower-to-loops")
+    try:
+        with keeping_result(module, seed, target, log):
+            for step in gpu_steps(entry_of(module), random):
+                try_step(module, step, log)
+            for name in random.sample(GPU_PASSES, random.randint(0, 2)):
+                verify(module)
+                log.append(name)
+                run_pipeline(module, name)
+    except irc.Error as error:
+        if target == "reference" or not re.search(BEYOND_A_GPU, str(error)):
+            raise
+        return ["no kernel"]
+    return [step.primitive for step in log if not isinstance(step, str)]
+
+
+@contextmanager
+def keeping_result(module, seed, target, log, open_size=None):
+    """Holds the module as it is afterwards, on `target`, to what the reference gives before."""
+    draw = np.random.default_rng(seed).integers
+    arguments = signature_of(entry_of(module)).arguments
+    shapes = [[size or open_size for size in argument.shape] for argument in arguments]
+    inputs = [np.asarray(draw(0, 10, s), a.dtype) for s, a in zip(shapes, arguments, strict=True)]
+    expected = run(module, inputs, "reference")
+    try:
+        yield
         verify(module)
         for got, want in zip(run(module, inputs, target), expected, strict=True):
             np.testing.assert_allclose(got, want, rtol=0, atol=1e-9)
     except Exception as error:
         error.add_note("\n  ".join([f"seed {seed}, on {target}, after:", *map(str, log)]))
         raise
-    return [step.primitive for step in log if not isinstance(step, str)]
 
 
-def _outcome(seed):
+def _outcome(seed, gpu):
     try:
-        return check(seed)
+        return (check_for_gpu if gpu else check)(seed)
     except Exception:
         print(traceback.format_exc(limit=-3), flush=True)
         return ["FAILED"]
@@ -111,11 +148,13 @@ def main():
     parser.add_argument("first", type=int, nargs="?", default=0)
     parser.add_argument("last", type=int, nargs="?", default=10_000)
     parser.add_argument("--jobs", type=int, help="processes; by default, one for each core")
+    parser.add_argument("--gpu", action="store_true", help="bind, cache and simulate")
     flags = parser.parse_args()
     os.environ["IRC_CACHE_MB"] = "0"
     seeds, applied = range(flags.first, flags.last), Counter()
+    outcome = partial(_outcome, gpu=flags.gpu)
     with ProcessPoolExecutor(flags.jobs) as pool:
-        for done, names in enumerate(pool.map(_outcome, seeds, chunksize=10), 1):
+        for done, names in enumerate(pool.map(outcome, seeds, chunksize=10), 1):
             applied.update(names)
             if done % 500 == 0 or done == len(seeds):
                 print(f"{done} of {len(seeds)} programs, {applied['FAILED']} failed", flush=True)

@@ -3,11 +3,14 @@
 import re
 from random import Random
 
+from random_programs import Network
+
+from irc.analysis.buffers import accesses_in
 from irc.analysis.contractions import contraction_of
 from irc.analysis.loops import loops_of
 from irc.dialects.affine import StageOp
 from irc.dialects.tensor import ComputeOp
-from irc.schedule.lookup import stages_in
+from irc.schedule.lookup import stage_called, stages_in
 from irc.schedule.schedule import Step
 
 SIDE = 12
@@ -22,12 +25,12 @@ class LoopProgram:
     time, a second name for one buffer, running sums in memory, and loaded subscripts.
     """
 
-    def __init__(self, seed):
+    def __init__(self, seed, static=False):
         self.random = random = Random(seed)
         self.lines, self.count, self.cell = [], 0, None
         self.tame = random.random() < 0.6
         self.is_partial = self.tame and random.random() < 0.3
-        self.is_open = random.random() < 0.25
+        self.is_open = random.random() < 0.25 and not static
         self.sizes = [random.choice((5, 7, 8, 9)) for _ in range(3)]
         for number in range(random.randint(1, 3)):
             self.nest([], random.randint(1, 3), "tab"[number] if self.tame else None)
@@ -125,6 +128,20 @@ class LoopProgram:
         return f"%v{self.count}"
 
 
+class Reduction(Network):
+    """One reduction over integers, with a stage or two before and after it."""
+
+    def __init__(self, seed):
+        super().__init__(seed, sizes=(2, 3, 4, 5, 8), element="i32")
+
+    def build(self):
+        random = self.random
+        self.start((random.choice((1, 1, 2)), *random.choices(self.sizes, k=3)))
+        self.extend([self.pad, self.transpose], random.random() < 0.3)
+        self.extend([self.conv, self.depthwise, self.pool, self.matmul, self.matmul, self.sum], 1)
+        self.extend([self.bias, self.relu], random.randint(0, 2))
+
+
 def tensor_step(function, random):
     computes = dict(stages_in(function, ComputeOp))
     weights = [4 if contraction_of(compute) else 1 for compute in computes.values()]
@@ -154,7 +171,7 @@ def loop_step(function, random, marks):
     order = {"order": (1, 0)} if random.random() < 0.2 else {}
     choices = [
         ("split", (loop, size), {}),
-        ("split", (loop, size), {"tail": random.choice(("peel", "exact"))}),
+        ("split", (loop, size), {"tail": random.choice(("peel", "exact", "predicate"))}),
         ("split", (loop,), {"parts": size}),
         ("tile", (), {loop: size, inner: 3}),
         ("reorder", random.sample(loops, min(len(loops), random.randint(2, 4))), {}),
@@ -169,6 +186,9 @@ def loop_step(function, random, marks):
         ("cache_write", (0, loop), order),
         ("factor", (loops[-1],), {}),
         ("prefetch", (number, loop, inner), {}),
+        ("cache_read", (number, loop), {"by": tuple(loops[at + 1 :]) or (loop,)}),
+        ("accumulate_at", (loop,), {}),
+        ("double_buffer", (), {}),
     ]
     if marks:
         choices = [(kind, (loop,), {}) for kind in ("parallelize", "unroll", "vectorize")]
@@ -177,3 +197,71 @@ def loop_step(function, random, marks):
         choices = [("factor", (random.choice(loops[-2:]),), {})]
     primitive, arguments, options = random.choice(choices)
     return Step(primitive, name, tuple(arguments), options)
+
+
+def gpu_steps(function, random):
+    """Steps that take one stage to a GPU as a person might, with slips of every kind among them.
+
+    Each is chosen once the one before has been applied or refused.
+    """
+    stages = {name: stage for name, stage in stages_in(function, StageOp) if loops_of(stage)}
+    if not stages:
+        return
+    (name,) = random.choices(list(stages), [len(loops_of(s)) ** 2 for s in stages.values()])
+
+    def loops(of=name):
+        stage = stage_called(function, of, StageOp)
+        return [loop.label for loop in loops_of(stage)] if stage else []
+
+    def step(primitive, *arguments, of=name, **options):
+        return Step(primitive, of, arguments, options)
+
+    def some(most, of=name):
+        return random.sample(loops(of), min(len(loops(of)), random.randint(0, most)))
+
+    def nested():
+        return [n for n, _ in stages_in(stage_called(function, name, StageOp), StageOp)]
+
+    while len(loops()) > 3 and random.random() < 0.8:
+        at = random.randrange(len(loops()) - 1)
+        yield step("merge", *loops()[at : at + 2])
+    for loop in (loop for _ in range(2) for loop in some(3)):
+        tail = random.choice(("guard", "predicate", "predicate"))
+        yield step("split", loop, random.choice((2, 3, 4, 4, 8, 32)), tail=tail)
+    stage = stage_called(function, name, StageOp)
+    written = {value for a in accesses_in(stage) if a.WRITES for value in a.operands[2:]}
+    free = {loop.label for loop in loops_of(stage) if loop.variable in written}
+    order = sorted(loops(), key=lambda o: random.random() + o.count("_i") / 3 + (o not in free) / 4)
+    if random.random() < 0.8:
+        yield step("reorder", *order)
+    blocks = random.randint(0, 2)
+    for depth, loop in enumerate(loops()):
+        axis = random.choice("xxyz")
+        if depth < blocks:
+            yield step("bind", loop, f"blockIdx.{axis}")
+        elif random.random() < 0.55:
+            yield step("bind", loop, random.choice([f"threadIdx.{axis}"] * 4 + ["virtual"]))
+    for _ in range(random.randint(1, 5)):
+        at = random.randrange(len(loops()))
+        loop, inner, number = loops()[at], loops()[at + 1 :], random.choice((0, 1))
+        space = {"space": random.choice(("shared", "shared", "shared", "local"))}
+        by = tuple(sorted(inner, key=lambda _: random.random())[random.random() < 0.3 :])
+        yield random.choice(
+            [
+                *[step("cache_read", number, loop, **space)] * 3,
+                *[step("cache_read", number, loop, by=by or (loop,), **space)] * 2,
+                *[step("accumulate_at", loop, **random.choice(({}, {}, space)))] * 3,
+                step("cache_write", 0, loop, **space),
+                loop_step(function, random, marks=False),
+            ]
+        )
+    for copy in nested():
+        if random.random() < 0.3:
+            yield step("cooperate", of=copy)
+        for loop in some(2, copy) if random.random() < 0.2 else ():
+            yield step("bind", loop, f"threadIdx.{random.choice('xy')}", of=copy)
+    for copy in nested():
+        if random.random() < 0.5:
+            yield step("double_buffer", of=copy)
+    for loop in some(2):
+        yield step(random.choice(("unroll", "vectorize")), loop)

@@ -68,6 +68,12 @@ def shared_accesses(scope: Operation) -> list[AccessOp]:
     return [a for launch in launches for a in accesses_in(launch) if is_shared(a.source)]
 
 
+def conflicts_in_launch(launch: LaunchOp) -> int | None:
+    """The cycles that one run of `launch` loses, or None if an access is not known beforehand."""
+    each = [phases_of(access) for access in shared_accesses(launch)]
+    return None if None in each else sum(phases.conflicts().cycles for phases in each if phases)
+
+
 def phases_of(access: AccessOp) -> Phases | None:
     """None if data decides what `access` touches or when, or if there are too many cases."""
     launch = launch_around(access)

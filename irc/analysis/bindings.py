@@ -5,16 +5,19 @@ Loops that are nested and bound to one axis share it, as the digits of one numbe
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from xdsl.ir import Operation
 
 from irc.analysis.bounds import is_affine
 from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.dependences import commute
 from irc.analysis.loops import ancestors, is_defined_in, loops_around, most_trips
-from irc.analysis.polyhedra import Instance, covers
+from irc.analysis.polyhedra import Instance, any_of, covers
 from irc.analysis.sizes import symbols_around
 from irc.dialects.affine import AccumulateOp, ForOp, LoopKind, StageOp
 from irc.dialects.building import ops_of
+from irc.dialects.indexed import AccessOp
 from irc.index import Index
 
 BLOCK_KINDS = (LoopKind.BLOCK_X, LoopKind.BLOCK_Y, LoopKind.BLOCK_Z)
@@ -71,20 +74,23 @@ def spare_threads(op: Operation) -> dict[LoopKind, int]:
 def reductions_across(loop: ForOp) -> list[AccumulateOp]:
     """The accumulations into one element that the iterations of `loop` can make apart, and merge.
 
-    Each runs at least once, so merging touches nothing that the loop would have left alone.
+    Each element is updated at least once, so merging touches nothing that the loop leaves alone.
     """
     found = []
     for update in ops_of(loop, AccumulateOp):
         alike = accesses_in(loop, root_of(update.source))
         is_fixed = not any(is_defined_in(v, loop) for access in alike for v in access.operands[1:])
-        if is_fixed and all(commute(update, other) for other in alike) and _runs(update, loop):
-            found.append(update)
+        if is_fixed and all(commute(update, other) for other in alike):
+            same = [a for a in alike if (a.source, a.indices) == (update.source, update.indices)]
+            found += [update] * _one_runs(same, loop)
     return found
 
 
-def _runs(update: AccumulateOp, loop: ForOp) -> bool:
-    if not is_affine(update) or any(is_defined_in(s, loop) for s in symbols_around(update)):
+def _one_runs(updates: Sequence[AccessOp], loop: ForOp) -> bool:
+    """A tail may have taken a copy of the update, and then neither of the two always runs."""
+    symbols = dict.fromkeys(symbol for update in updates for symbol in symbols_around(update))
+    if not all(map(is_affine, updates)) or any(is_defined_in(s, loop) for s in symbols):
         return False
-    outside = [*(outer.variable for outer in loops_around(loop)), *symbols_around(update)]
-    point = [Index.of(variable) for variable in outside]
-    return covers((point, Instance(update).domain), (point, Instance(loop).domain))
+    point = [Index.of(v) for v in (*(outer.variable for outer in loops_around(loop)), *symbols)]
+    runs = any_of(Instance(update).domain for update in updates)
+    return covers((point, runs), (point, Instance(loop).domain))

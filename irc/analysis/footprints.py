@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from math import inf
 
 from irc.analysis.loops import (
     interval_of,
@@ -48,6 +49,18 @@ def footprint(accesses: Sequence[AccessOp], loop: ForOp) -> list[Span]:
     return [_span(accesses, dim, size, loop) for dim, size in enumerate(sizes)]
 
 
+def reach_of(accesses: Sequence[AccessOp], loop: ForOp) -> list[Span] | None:
+    """The footprint with what padded reads ask for outside the buffer, if that has a limit."""
+    box = []
+    for dim in range(len(accesses[0].indices)):
+        ends = tuple(smallest(bound + 1 for bound in _common_bounds(accesses, dim, loop, 1)))
+        spans = [Span(-bound, ends) for bound in _common_bounds(accesses, dim, loop, -1) if ends]
+        if not (spans := [span for span in spans if span.size < inf]):
+            return None
+        box.append(min(spans, key=lambda span: span.size))
+    return box
+
+
 def upper_bounds(index: Index, loops: Sequence[ForOp]) -> list[Index]:
     """Expressions that `index` never exceeds while `loops` run, free of their variables."""
     bounds = [tidy(index)]
@@ -75,23 +88,24 @@ def _without(index: Index, loop: ForOp) -> list[Index]:
 
 
 def _span(accesses: Sequence[AccessOp], dim: int, size: Index, loop: ForOp) -> Span:
-    distinct = {(a.indices[dim], a.parent): a for a in accesses}.values()
-
-    def common_bounds(sign: int) -> list[Index]:
-        """Upper bounds on the subscript times `sign` that hold for every access."""
-        each = [upper_bounds(a.indices[dim] * sign, loops_around(a, loop)) for a in distinct]
-        return [
-            bound
-            for bound in dict.fromkeys(bound for bounds in each for bound in bounds)
-            if all(_is_fixed(variable, loop) for variable in bound.variables)
-            and all(any(is_at_most(own, bound) for own in bounds) for bounds in each)
-        ]
-
-    ends = tuple(smallest([*(bound + 1 for bound in common_bounds(1)), size]))
+    above, below = (_common_bounds(accesses, dim, loop, sign) for sign in (1, -1))
+    ends = tuple(smallest([*(bound + 1 for bound in above), size]))
     padded = any(access.fallback is not None for access in accesses)
-    starts = [-bound for bound in common_bounds(-1) if padded or is_at_most(bound, Index.of(0))]
+    starts = [-bound for bound in below if padded or is_at_most(bound, Index.of(0))]
     spans = [Span(start, ends) for start in (Index.of(0), *starts)]
     return min(spans, key=lambda span: span.size)
+
+
+def _common_bounds(accesses: Sequence[AccessOp], dim: int, loop: ForOp, sign: int) -> list[Index]:
+    """Upper bounds on the subscript times `sign` that hold for every access."""
+    distinct = {(a.indices[dim], a.parent): a for a in accesses}.values()
+    each = [upper_bounds(a.indices[dim] * sign, loops_around(a, loop)) for a in distinct]
+    return [
+        bound
+        for bound in dict.fromkeys(bound for bounds in each for bound in bounds)
+        if all(_is_fixed(variable, loop) for variable in bound.variables)
+        and all(any(is_at_most(own, bound) for own in bounds) for bounds in each)
+    ]
 
 
 def _is_fixed(variable: object, loop: ForOp) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from xdsl.dialects.cf import AssertOp
 from xdsl.ir import Operation, SSAValue
 
+from irc.analysis.bindings import reductions_across
 from irc.analysis.bounds import is_affine, is_safe
 from irc.analysis.buffers import accesses_in, root_of, written_roots
 from irc.analysis.dependences import require_known_effects
@@ -20,7 +21,17 @@ from irc.analysis.loops import (
 )
 from irc.analysis.polyhedra import Instance, all_of, before, covers, equal, solve
 from irc.analysis.sizes import sizes_of, symbols_around
-from irc.dialects.affine import AllocOp, ForOp, IfOp, LoadOp, LoopKind, StageOp, StoreOp, TestOp
+from irc.dialects.affine import (
+    AllocOp,
+    ForOp,
+    IfOp,
+    LoadLike,
+    LoadOp,
+    LoopKind,
+    StageOp,
+    StoreOp,
+    TestOp,
+)
 from irc.dialects.building import Builder, erase, error_at, ops_of
 from irc.dialects.elements import element_of, is_dynamic, shape_of
 from irc.dialects.indexed import AccessOp
@@ -63,19 +74,20 @@ class _Tile:
         self.branch = _guard_of(first, loop)
         self.guards = [c for c in _conditions(self.branch) if self._is_outer(c)]
         self._check_loops()
+        self._check_not_shared()
 
     def run(self, name: str, init: StageOp | None, finish: StageOp | None) -> None:
         init, finish = self._absorbable(init, finish)
         child, shape = child_holding(self.loop, self.first), [*map(extent_of, self.by)]
-        builder = Builder.before(child)
+        builder, last = Builder.before(child), child_holding(self.loop, self.accesses[-1])
         tiles = {
             total: builder.value(AllocOp(element_of(total.type), shape, self.space), "sums")
             for total in self.totals
         }
-        is_rounded = init is not None and self._can_round()
+        is_rounded = init is not None and self._can_round(init)
         edge = () if is_rounded else self.guards
         loading = self._fill(builder, f"{name}.load", tiles, edge, init)
-        storing = self._drain(Builder.after(child), f"{name}.store", tiles, finish)
+        storing = self._drain(Builder.after(last), f"{name}.store", tiles, finish)
         for access in self.accesses:
             access.retarget(tiles[access.source], [member.variable for member in self.by])
         if is_rounded:
@@ -122,6 +134,13 @@ class _Tile:
             raise error_at(loop, f"{self.refusal}: the reduction may have no steps")
         if self._repeats(self.by, child_holding(loop, self.first)):
             raise error_at(loop, f"{self.refusal}: two iterations inside it share an element")
+
+    def _check_not_shared(self) -> None:
+        """Threads can merge their parts of a sum, but not tiles that each stores whole."""
+        for outer in (*loops_around(self.loop), self.loop):
+            if outer.kind.is_thread and self.first in reductions_across(outer):
+                reason = f"the threads of '{outer.label}' share the sum"
+                raise error_at(self.loop, f"{self.refusal}: {reason}")
 
     def _repeats(self, loops: Sequence[ForOp], scope: Operation) -> bool:
         a, b = (Instance(self.first, scope, tag) for tag in ("first", "second"))
@@ -187,6 +206,7 @@ class _Tile:
         read = {root_of(a.source) for a in accesses if not isinstance(a, StoreOp)}
         if is_first:
             fits = {*written} == {*self.totals} and read.isdisjoint(written_roots(host))
+            fits &= len(written) == len(own)
         else:
             touched = read | {root_of(a.source) for a in accesses_in(host)}
             fits = touched.isdisjoint(map(root_of, written)) and all(
@@ -204,13 +224,18 @@ class _Tile:
         if is_first and (ops_of(stage, AssertOp) or not all(map(is_safe, accesses))):
             raise error_at(stage, f"{refusal}: it may fail")
 
-    def _can_round(self) -> bool:
+    def _can_round(self, init: StageOp) -> bool:
         """Whether the places past the tile's edge can be computed too, and then be dropped."""
         if self.branch is None or not self.guards:
             return False
         inside = accesses_in(self.branch)
         is_harmless = all(a in self.accesses if a.WRITES else is_safe(a) for a in inside)
-        return is_harmless and not ops_of(self.branch, AssertOp)
+        others = (a for a in (*inside, *accesses_in(init)) if not a.WRITES)
+        reads = {root_of(a.source) for a in others if a not in self.accesses}
+        # What lies past the edge may be the work of another iteration that runs meanwhile.
+        marked = (outer for outer in loops_around(self.first) if outer.kind.is_independent)
+        changing = (r for o in marked for r in written_roots(o) if not is_defined_in(r, o))
+        return is_harmless and reads.isdisjoint(changing) and not ops_of(self.branch, AssertOp)
 
     # The rewrite
 
@@ -278,7 +303,7 @@ class _Tile:
     def _drop_guards(self, loading: StageOp) -> None:
         branch = self.branch
         assert branch is not None
-        loads = [access for op in (loading, branch) for access in ops_of(op, LoadOp)]
+        loads = [access for op in (loading, branch) for access in ops_of(op, LoadLike)]
         test = branch.condition
         if kept := [condition for condition in _conditions(branch) if condition not in self.guards]:
             branch.operands = [Builder.before(branch).value(TestOp(kept), "inside")]

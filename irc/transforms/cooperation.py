@@ -13,7 +13,7 @@ from irc.analysis.bindings import kernel_around, spare_threads
 from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.dependences import carried_by, conflicts_in
 from irc.analysis.launches import is_shared
-from irc.analysis.loops import interval_of, is_defined_in, perfect_nest, tidy
+from irc.analysis.loops import interval_of, is_defined_in, loops_around, perfect_nest, tidy
 from irc.analysis.transfers import position_of_access, run_width
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import Builder, erase, error_at
@@ -85,6 +85,8 @@ def _independent_nest(stage: StageOp) -> list[ForOp]:
     if not nest:
         raise error_at(stage, f"{refusal}: it is no nest of loops")
     require_serial(nest, refusal)
+    if any(outer.kind is LoopKind.VECTOR for outer in loops_around(stage)):
+        raise error_at(stage, f"{refusal}: it is inside a vector")
     if any(isinstance(op, ForOp) and op.kind.is_independent for op in nest[-1].body.walk()):
         raise error_at(stage, f"{refusal}: it holds a bound loop already")
     if any(inf in map(abs, interval_of(loop.variable)) for loop in nest):

@@ -17,8 +17,9 @@ from irc.analysis.bindings import (
     holds_threads,
     span_inside,
 )
-from irc.analysis.buffers import accesses_in
+from irc.analysis.buffers import accesses_in, root_of, written_roots
 from irc.analysis.launches import check_geometry, check_launch
+from irc.analysis.loop_kinds import check_kind
 from irc.analysis.loops import tidy
 from irc.dialects import affine
 from irc.dialects.affine import AllocOp, ForOp, IfOp, LoopKind
@@ -49,9 +50,14 @@ def lower_to_launches(block: Block) -> None:
 
 
 def _with_operands(last: Operation) -> list[Operation]:
-    """A statement, with the loads and the arithmetic just before it that only it uses."""
-    ops = [last]
+    """A statement, with the loads and the arithmetic just before it that only it uses.
+
+    No barrier orders two blocks, so a grid cannot take a load of what it writes.
+    """
+    ops, racing = [last], written_roots(last) if holds_blocks(last) else set()
     while (op := ops[0].prev_op) and (_is_arithmetic(op) or isinstance(op, affine.LoadLike)):
+        if isinstance(op, affine.LoadLike) and root_of(op.source) in racing:
+            break
         users = (use.operation for result in op.results for use in result.uses)
         if not all(any(member.is_ancestor(user) for member in ops) for user in users):
             break
@@ -68,6 +74,9 @@ def _launch(ops: Sequence[Operation]) -> None:
     blocks, threads = geometry_of(root)
     check_geometry(root, blocks, threads)
     _check_grid(root)
+    for loop in ops_of(root, ForOp):  # After this, nothing could tell a race from what was meant.
+        if loop.kind.gpu_axis:
+            check_kind(loop, loop.kind)
     launch = Builder.before(ops[0], root.location).insert(LaunchOp(blocks, threads))
     Builder(launch.body.block, launch.location).move(ops)
     for_all = merge_thread_sums(launch)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from enum import StrEnum
 from itertools import pairwise
 
@@ -122,6 +123,19 @@ def set_kind(loop: ForOp, kind: LoopKind) -> None:
     require_serial([loop], f"cannot make loop '{loop.label}' {kind}")
     check_kind(loop, kind)
     loop.set_kind(kind)
+
+
+@contextmanager
+def keeping_independent(loop: ForOp) -> Iterator[None]:
+    """Undoes an edit in `loop` if the iterations of a loop around it then share an element.
+
+    A copy touches all of its box, and a tile turns a sum that threads share into a plain store.
+    """
+    marked = [outer for outer in (*loops_around(loop), loop) if outer.kind.is_independent]
+    with transaction(loop) if marked else nullcontext():
+        yield
+        for outer in marked:
+            check_kind(outer, outer.kind)
 
 
 def require_serial(loops: Iterable[ForOp], refusal: str) -> None:

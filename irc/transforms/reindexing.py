@@ -22,6 +22,8 @@ from irc.dialects.indexed import AccessOp
 from irc.dialects.names import fresh_name
 from irc.index import Index
 from irc.transforms.editing import build_nest, child_holding, fresh_stage
+from irc.transforms.loops import keeping_independent
+from irc.transforms.storage import name_of_copy
 
 
 def cache_by_loops(
@@ -33,10 +35,18 @@ def cache_by_loops(
     load's own fallback, or else zero.
     """
     loads = _loads_by(buffer, loop, by)
-    first, element = loads[0], element_of(buffer.type)
+    with keeping_independent(loop):
+        _read_from_copy(loads, loop, by, name, space)
+
+
+def _read_from_copy(
+    loads: Sequence[AccessOp], loop: ForOp, by: Sequence[ForOp], name: str, space: str | None
+) -> None:
+    first = loads[0]
+    buffer, element = first.source, element_of(first.source.type)
     shape = [extent_of(member) for member in by]
     builder = Builder.before(child_holding(loop, first))
-    copy = builder.value(AllocOp(element, shape, space), _name_of_copy(buffer, space))
+    copy = builder.value(AllocOp(element, shape, space), name_of_copy(buffer, space) or "cache")
     stage = builder.insert(StageOp(fresh_stage(name, loop)))
     names: list[str] = []
     for member in by:
@@ -95,8 +105,3 @@ def _loads_by(buffer: SSAValue, loop: ForOp, by: Sequence[ForOp]) -> list[Access
 
 def _key(load: AccessOp) -> tuple[Sequence[Index], object]:
     return load.indices, load.fallback
-
-
-def _name_of_copy(buffer: SSAValue, space: str | None) -> str:
-    stem = (buffer.name_hint or "cache").removesuffix("_shared")
-    return f"{stem}_{space or 'copy'}"

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.cf import AssertOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from irc.analysis.buffers import root_of, space_of, written_roots
+from irc.analysis.buffers import accesses_in, root_of, space_of, written_roots
 from irc.analysis.loops import (
     captured_by,
     interval_of,
@@ -37,8 +38,12 @@ def sink(loop: ForOp, enters: Callable[[Operation], bool], heir: Operation | Non
     for alloc in reversed(allocs):
         if alloc.parent and alloc.prev_op:
             Builder.at_start(alloc.parent, alloc.location).move([alloc])
-    shares = loop.kind is LoopKind.VIRTUAL and not _may_be_empty(loop)
-    varying = {loop.variable, *(written_roots(loop) - own if shares else written_roots(loop))}
+    varying = {loop.variable, *written_roots(loop)}
+    if _may_be_empty(loop):  # Then nothing may leave it that touches memory, or can fail.
+        varying |= {root_of(access.source) for access in accesses_in(loop)}
+        varying |= {check.arg for check in ops_of(loop, AssertOp)}
+    elif loop.kind is LoopKind.VIRTUAL:
+        varying -= own
     while True:
         statements = list(_statements(loop.body.block, varying, enters))
         written = {root for ops in statements for op in ops for root in written_roots(op)}

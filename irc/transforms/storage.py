@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -14,8 +13,7 @@ from xdsl.ir import Operation, SSAValue
 from irc.analysis.bounds import inside_conditions, is_safe
 from irc.analysis.buffers import accesses_in, root_of, space_of
 from irc.analysis.dependences import carried_by, require_known_effects
-from irc.analysis.footprints import Span, footprint
-from irc.analysis.loop_kinds import check_kind
+from irc.analysis.footprints import Span, footprint, reach_of
 from irc.analysis.loops import (
     is_at_most,
     is_defined_in,
@@ -41,12 +39,12 @@ from irc.dialects.affine import (
 )
 from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.elements import element_of, scalar_constant
-from irc.dialects.indexed import AccessOp
+from irc.dialects.indexed import AccessOp, Scalar
 from irc.dialects.names import fresh_name
 from irc.dialects.scalars import identity_of, scalar_op
 from irc.index import Index
-from irc.transforms.editing import build_nest, child_holding, fresh_stage, transaction
-from irc.transforms.loops import require_serial
+from irc.transforms.editing import build_nest, child_holding, fresh_stage
+from irc.transforms.loops import keeping_independent, require_serial
 
 
 @dataclass(frozen=True)
@@ -67,13 +65,16 @@ class Window:
     """The dimension of `whole` behind each of `local`."""
     local: SSAValue
     names: Sequence[str]
+    border: Scalar | None
+    """What it holds where the box is outside `whole`. Without this, the readers test for that."""
 
     @staticmethod
     def open(
         loop: ForOp, accesses: Sequence[AccessOp], name: str | None, placement: Placement
     ) -> Window:
         """Allocates the buffer at the start of `loop`, and points `accesses` at it."""
-        whole, box = accesses[0].source, footprint(accesses, loop)
+        whole = accesses[0].source
+        box, border = _box_of(accesses, loop, placement)
         dims = [dim for dim in placement.order or range(len(box)) if box[dim].size != 1]
         builder = Builder.at_start(loop.body.block, loop.location)
         shape: list[Any] = [
@@ -81,9 +82,12 @@ class Window:
             for d in dims
         ]
         local = builder.value(AllocOp(element_of(whole.type), shape, placement.space), name)
-        window = Window(whole, box, dims, local, _dimension_names(accesses[-1]))
+        window = Window(whole, box, dims, local, _dimension_names(accesses[-1]), border)
         for access in accesses:
-            _guard_explicitly(access)
+            if border is None:
+                _guard_explicitly(access)
+            else:
+                access.properties.pop("otherwise", None)
             access.retarget(local, [tidy(access.indices[dim] - box[dim].start) for dim in dims])
         return window
 
@@ -95,12 +99,12 @@ class Window:
         builder, variables = build_nest(builder.inside(stage), loops)
         offsets = dict(zip(order, variables, strict=True))
         for dim, offset in offsets.items():  # The box of a padded read may start outside.
-            if loop := loop_of(offset.variable):
+            if self.border is None and (loop := loop_of(offset.variable)):
                 loop.set_bounds(largest([Index.of(0), -self.box[dim].start]), loop.upper)
         placed = [span.start + offsets[dim] for dim, span in enumerate(self.box)]
         ends = [(self.whole, placed), (self.local, [offsets[dim] for dim in self.dims])]
         source, target = ends if inwards else ends[::-1]
-        builder.insert(StoreOp(builder.value(LoadOp(*source)), *target))
+        builder.insert(StoreOp(builder.value(LoadOp(*source, self.border)), *target))
 
 
 def cache_read(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) -> None:
@@ -109,8 +113,10 @@ def cache_read(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) -
     if any(access.WRITES for access in accesses):
         raise error_at(loop, f"cannot cache a read at loop '{loop.label}': the loop also writes it")
     first = child_holding(loop, accesses[0])
-    with _keeping_parallel(loop):
-        window = Window.open(loop, accesses, "cache", placement)
+    with keeping_independent(loop):
+        window = Window.open(
+            loop, accesses, name_of_copy(buffer, placement.space) or "cache", placement
+        )
         window.copy(Builder.before(first), fresh_stage(name, loop), inwards=True)
 
 
@@ -124,8 +130,10 @@ def cache_write(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) 
         raise error_at(loop, f"cannot cache a write at loop '{loop.label}': the loop writes none")
     first, last = child_holding(loop, accesses[0]), child_holding(loop, accesses[-1])
     filled = _fills(first, accesses[0], footprint(accesses, loop))
-    with _keeping_parallel(loop):
-        window = Window.open(loop, accesses, "tile", placement)
+    with keeping_independent(loop):
+        window = Window.open(
+            loop, accesses, name_of_copy(buffer, placement.space) or "tile", placement
+        )
         if not filled:
             window.copy(Builder.before(first), fresh_stage(f"{name}.load", loop), inwards=True)
         window.copy(Builder.after(last), fresh_stage(f"{name}.store", loop), inwards=False)
@@ -193,14 +201,21 @@ def factor_reduction(lanes: ForOp, outermost: ForOp, name: str) -> None:
     update.retarget(partials, [Index.of(lanes.variable) - lanes.lower[0]])
 
 
-@contextmanager
-def _keeping_parallel(loop: ForOp) -> Iterator[None]:
-    """A copy touches all of its box, which the iterations of a parallel loop may not share."""
-    parallel = [outer for outer in (*loops_around(loop), loop) if outer.kind.is_independent]
-    with transaction(loop) if parallel else nullcontext():
-        yield
-        for outer in parallel:
-            check_kind(outer, outer.kind)
+def name_of_copy(buffer: SSAValue, space: str | None) -> str | None:
+    """As in `a_shared`, and `a_local` for a copy of that."""
+    stem = buffer.name_hint and buffer.name_hint.removesuffix(f"_{space_of(buffer)}")
+    return stem and space and f"{stem}_{space}"
+
+
+def _box_of(
+    accesses: Sequence[AccessOp], loop: ForOp, placement: Placement
+) -> tuple[list[Span], Scalar | None]:
+    """A copy in a device's memory takes in the border of padded reads, and spares them its test."""
+    borders = [access.fallback for access in accesses if access.fallback is not None]
+    is_read = not any(access.WRITES for access in accesses)
+    has_border = is_read and placement.space is not None and len({*borders}) == 1
+    box = reach_of(accesses, loop) if has_border else None
+    return (footprint(accesses, loop), None) if box is None else (box, borders[0])
 
 
 def _require_scalar(loops: Iterable[ForOp], refusal: str) -> None:

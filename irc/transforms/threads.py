@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
-from irc.analysis.bindings import geometry_of, kernel_around
+from irc.analysis.bindings import geometry_of, kernel_around, reductions_across
 from irc.analysis.launches import check_geometry, check_memory
+from irc.analysis.loop_kinds import check_kind
 from irc.analysis.loops import is_inside, loops_around
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import error_at, ops_of
 from irc.errors import Error
+from irc.remarks import declining
 from irc.transforms.editing import transaction
 from irc.transforms.loops import factor_for_parts, set_kind, split
 from irc.transforms.sinking import sink
@@ -33,11 +35,15 @@ def make_block_wide(loop: ForOp) -> None:
     def enters(op: Operation) -> bool:
         return is_inside(loop, op) or isinstance(op, StageOp)
 
-    for outer in reversed(list(filter(_is_threads, loops_around(loop)))):
+    around = list(filter(_is_threads, loops_around(loop)))
+    shares_sums = any(outer.kind.is_thread and reductions_across(outer) for outer in around)
+    for outer in reversed(around):
         sink(outer, enters, heir=loop)
     if stuck := next(filter(_is_threads, loops_around(loop)), None):
         reason = f"it runs differently in each iteration of '{stuck.label}'"
         raise error_at(loop, f"cannot share a copy at '{loop.label}': {reason}")
+    for copy in filter(_is_threads, ops_of(kernel_around(loop), ForOp)) if shares_sums else ():
+        check_kind(copy, copy.kind)
 
 
 def check_shared_memory(near: Operation) -> None:
@@ -64,9 +70,11 @@ def interleave_virtual_threads(scope: Operation) -> None:
     loops = [loop for loop in ops_of(scope, ForOp) if loop.kind is LoopKind.VIRTUAL]
     for loop in reversed(loops):
         sink(loop, _holds_statements)
-    for copy in ops_of(scope, ForOp):
+    for copy in reversed(ops_of(scope, ForOp)):
         if copy.kind is LoopKind.VIRTUAL:
-            copy.set_kind(LoopKind.UNROLLED)
+            copy.set_kind(LoopKind.SERIAL)
+            with declining():
+                set_kind(copy, LoopKind.UNROLLED)
 
 
 def _is_threads(loop: ForOp) -> bool:
@@ -74,5 +82,8 @@ def _is_threads(loop: ForOp) -> bool:
 
 
 def _holds_statements(op: Operation) -> bool:
-    """A vector is one statement, and so are the turns of another virtual thread."""
-    return not isinstance(op, ForOp) or op.kind not in (LoopKind.VECTOR, LoopKind.VIRTUAL)
+    """A vector is one statement. So are the turns of another virtual thread, and a shared sum."""
+    if not isinstance(op, ForOp):
+        return True
+    is_sum = op.kind.is_thread and reductions_across(op)
+    return not is_sum and op.kind not in (LoopKind.VECTOR, LoopKind.VIRTUAL)
