@@ -206,6 +206,8 @@ _SUMS = [
     "(%tx - 5) floordiv 4 + (%tx - 5) mod 8",
     "-%tx - 2147483645",
     "%n * 3 - %tx",
+    "%tx floordiv 2 * 56 + %tx * 4",
+    "%n floordiv 4 * 60 + %n",
     "(%n + %tx) floordiv 10",
     "(%tx - %n) mod 4294967296",
 ]

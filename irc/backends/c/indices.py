@@ -63,7 +63,7 @@ class Indices:
     def tidy(self, index: Index) -> Index:
         """With no needless division, and the largest steps first."""
         fixed = {v: span.low for v in index.variables if (span := self._of(v)).low == span.high}
-        index = index.substitute(fixed).simplify(self._interval)
+        index = _with_round_steps(index.substitute(fixed).simplify(self._interval))
         return Index(dict(sorted(index.terms.items(), key=lambda term: -term[1])), index.constant)
 
     def value(self, index: Index) -> Expression:
@@ -187,6 +187,18 @@ class Indices:
 
 def _is_one_atom(index: Index) -> bool:
     return not index.constant and list(index.terms.values()) == [1]
+
+
+def _with_round_steps(index: Index) -> Index:
+    """`x / 2 * 4088 + x * 4` as `x / 2 * 4096 + x % 2 * 4`, where the remainder is only a mask."""
+    for atom, weight in index.terms.items():
+        if isinstance(atom, FloorDiv) and atom.divisor.bit_count() == 1:
+            step = index.terms.get(atom.dividend.variable, 0)
+            whole = weight + step * atom.divisor
+            if whole & -whole > weight & -weight:
+                parts = Index.of(atom) * atom.divisor + atom.dividend % atom.divisor
+                return index + (parts - atom.dividend) * step
+    return index
 
 
 def _tightest(conditions: Iterable[Index]) -> list[Index]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -11,8 +12,9 @@ from irc.dialects.names import fresh_name
 
 WIDTH = 100
 _INDENT = "  "
-_BREAKS = (" ? ", " : ", ", ", " || ", " && ", " | ", " + ", " - ")
-"""Where a long line is cut, the best first."""
+_BREAKS = (" ? ", " : ", " return ", "] = ", " += ", ", ", " || ", " && ", " | ", " + ", " - ")
+"""Where a long line is cut, the best first. The cut is before an operator, unless it assigns."""
+_BREAK = re.compile(f"(?=({'|'.join(map(re.escape, _BREAKS))}))")
 
 
 class Writer:
@@ -74,10 +76,13 @@ def wrapped(text: str, indent: str) -> list[str]:
 
 
 def _best_cut(text: str, room: int) -> int | None:
-    cuts, depth = [], 0
-    for at, character in enumerate(text[:room]):
-        depth += (character in "([{") - (character in ")]}")
-        for rank, mark in enumerate(_BREAKS):
-            if at > room // 8 and text.startswith(mark, at):
-                cuts.append((-depth, -rank, at + mark.startswith(",")))
+    cuts = []
+    for found in _BREAK.finditer(text, room // 8):
+        mark, at = found[1], found.start()
+        if (cut := at + len(mark) - 1 if mark[-2] in "=," else at) > room:
+            break
+        depth = sum(text.count(b, 0, cut) for b in "([{") - sum(
+            text.count(b, 0, cut) for b in ")]}"
+        )
+        cuts.append((-depth, -_BREAKS.index(mark), cut))
     return max(cuts)[-1] if cuts else None
