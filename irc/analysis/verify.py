@@ -16,6 +16,7 @@ from irc.analysis.launches import check_launch
 from irc.analysis.loops import is_defined_in, loops_around
 from irc.dialects.affine import ForOp, LoopKind, ToTensorOp
 from irc.dialects.building import error_at, ops_in
+from irc.dialects.device import DeviceOp
 from irc.dialects.elements import ELEMENT_TYPES, dtype_of, element_of, shape_of
 from irc.dialects.gpu import LaunchOp
 from irc.dialects.indexed import AccessOp
@@ -39,6 +40,9 @@ def verify(module: Operation) -> None:
             verify_call(op, kernel, frozen)
         elif isinstance(op, LaunchOp):
             check_launch(op)
+        elif isinstance(op, DeviceOp):
+            for buffer in op.written:
+                _verify_is_writable(op, buffer, frozen)
         elif isinstance(op, ToTensorOp):
             _verify_is_final(op)
             frozen.add(root_of(op.source))
@@ -122,9 +126,14 @@ def _verify_access(op: AccessOp, frozen: set[SSAValue]) -> None:
     type = op.source.type
     if not _is_plain(type):
         raise error_at(op, f"'{op.name}' does not support the type {type}")
-    if op.WRITES and not isinstance(root_of(op.source).type, MemRefType):
-        raise error_at(op, "cannot write to a buffer that comes from a tensor")
-    if op.WRITES and root_of(op.source) in frozen:
-        raise error_at(op, "cannot write to a buffer that has become a tensor")
+    if op.WRITES:
+        _verify_is_writable(op, op.source, frozen)
     if op.fallback is None and is_static(op) and (subscripts := overrun(op)) is not None:
         raise error_at(op, f"this access reaches {subscripts}, which is outside {type}")
+
+
+def _verify_is_writable(op: Operation, buffer: SSAValue, frozen: set[SSAValue]) -> None:
+    if not isinstance(root_of(buffer).type, MemRefType):
+        raise error_at(op, "cannot write to a buffer that comes from a tensor")
+    if root_of(buffer) in frozen:
+        raise error_at(op, "cannot write to a buffer that has become a tensor")

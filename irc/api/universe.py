@@ -11,7 +11,7 @@ from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 
-_DIALECTS = ("irc_tensor", "irc_layout", "irc_affine", "irc_vector", "irc_gpu")
+_DIALECTS = ("irc_tensor", "irc_layout", "irc_affine", "irc_vector", "irc_gpu", "irc_vta")
 _PASSES = (
     *("import", "export", "apply-schedule", "cpu", "cpu-layouts", "cpu-loops"),
     *("fold-constants", "fuse", "fold-scales", "widen-accumulators", "pack"),

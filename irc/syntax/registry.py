@@ -18,8 +18,9 @@ from irc.dialects.tensor import IrcTensor
 from irc.dialects.upstream.definition import Field, UpstreamOp, split
 from irc.dialects.upstream.scalars import MISSING_PROPERTIES
 from irc.dialects.vector import IrcVector
+from irc.dialects.vta import IrcVta
 
-OWN_DIALECTS = (IrcTensor, IrcLayout, IrcAffine, IrcVector, IrcGpu)
+OWN_DIALECTS = (IrcTensor, IrcLayout, IrcAffine, IrcVector, IrcGpu, IrcVta)
 OPS: dict[str, type[Operation]] = {
     op.name: op
     for dialect in (*OWN_DIALECTS, *upstream.DIALECTS)
