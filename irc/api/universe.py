@@ -11,7 +11,15 @@ from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 
-_DIALECTS = ("irc_tensor", "irc_layout", "irc_affine", "irc_vector", "irc_gpu", "irc_vta")
+_DIALECTS = (
+    "irc_tensor",
+    "irc_layout",
+    "irc_affine",
+    "irc_vector",
+    "irc_gpu",
+    "irc_accel",
+    "irc_vta",
+)
 _PASSES = (
     *("import", "export", "apply-schedule", "cpu", "cpu-layouts", "cpu-loops"),
     *("fold-constants", "fuse", "fold-scales", "widen-accumulators", "pack"),
@@ -19,6 +27,8 @@ _PASSES = (
     *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
     *("specialize-tails", "simplify", "lower-vectors"),
     *("outline-kernels", "virtual-threads", "cuda", "inline-pads", "gpu-loops", "guard-tails"),
+    *("tensorize", "allocate-scratchpads", "place-tokens"),
+    *("vta", "vta-layers", "vta-loops", "lower-to-vta"),
     *("lower-to-launches", "avoid-bank-conflicts", "outline-launches"),
     *("drop-dead-results", "resolve-subscripts", "reduce-strength", "approximate"),
 )

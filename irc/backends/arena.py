@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nsmallest
 from itertools import accumulate
+from math import inf
 from typing import NamedTuple
 
 from irc.analysis.liveness import Lifetime
@@ -37,14 +38,14 @@ class Arena:
         return found
 
 
-def pack(requests: Mapping[Hashable, Request], alignment: int) -> Arena:
-    """The largest go first. Each prefers the space that is used just before or after it."""
+def pack(requests: Mapping[Hashable, Request], alignment: int, room: float = inf) -> Arena:
+    """The largest go first. Within `room`, each prefers the space used just before or after it."""
     rounded = {
         key: Request(-(-size // alignment) * alignment, lifetime)
         for key, (size, lifetime) in requests.items()
     }
     tight, warm = _place_all(rounded, 0), _place_all(rounded, _NEIGHBOURS)
-    return warm if warm.size <= tight.size * _PRICE_OF_WARMTH else tight
+    return warm if warm.size <= min(room, tight.size * _PRICE_OF_WARMTH) else tight
 
 
 def peak_bytes(requests: Iterable[Request]) -> int:

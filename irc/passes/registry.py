@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from xdsl.passes import ModulePass
 
-from irc.passes import arithmetic, cpu, cuda, export, kernels, loops, lowering, schedules, tensors
+from irc.passes import (
+    accel,
+    arithmetic,
+    cpu,
+    cuda,
+    export,
+    kernels,
+    loops,
+    lowering,
+    schedules,
+    tensors,
+    vta,
+)
 
 PASSES: dict[str, type[ModulePass]] = {
     member.name: member
@@ -43,6 +55,13 @@ PASSES: dict[str, type[ModulePass]] = {
         cuda.AvoidBankConflictsPass,
         cuda.OutlineLaunchesPass,
         cuda.CudaPipeline,
+        accel.TensorizePass,
+        accel.AllocateScratchpadsPass,
+        accel.PlaceTokensPass,
+        vta.VtaLayersPass,
+        vta.VtaLoopsPass,
+        vta.LowerToVtaPass,
+        vta.VtaPipeline,
         export.ExportPass,
     )
 }

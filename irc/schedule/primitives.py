@@ -25,7 +25,7 @@ from irc.dialects.tensor import ComputeOp
 from irc.errors import Error, suggestion
 from irc.limits import MAX_VECTOR_ELEMENTS
 from irc.schedule.lookup import buffers_of, find_buffer, find_loop, find_stage, stage_called
-from irc.transforms import fission, fusion, layouts, loops, placement, storage, threads
+from irc.transforms import epilogues, fission, fusion, layouts, loops, placement, storage, threads
 from irc.transforms.accumulators import accumulate_at
 from irc.transforms.cooperation import cooperate
 from irc.transforms.double_buffering import double_buffer
@@ -36,6 +36,7 @@ from irc.transforms.loops import Tail
 from irc.transforms.prefetch import prefetch
 from irc.transforms.reindexing import cache_by_loops
 from irc.transforms.scales import fold_scales
+from irc.transforms.tensorizing import mark_intrinsic
 from irc.transforms.winograd import winograd
 
 TensorStage = ComputeOp | LayoutOp
@@ -73,6 +74,18 @@ def _fold_scales(stage: TensorStage) -> None:
 
 def _winograd(stage: TensorStage, size: int) -> None:
     winograd(_with_axes(stage), size)
+
+
+def _defer_init(stage: TensorStage) -> None:
+    epilogues.defer_initial_values(_with_axes(stage))
+
+
+def _hoist_operands(stage: TensorStage, axis: str) -> None:
+    epilogues.hoist_operands(_with_axes(stage), axis)
+
+
+def _split_bytes(stage: TensorStage) -> None:
+    epilogues.split_bytes(_with_axes(stage))
 
 
 def _split(
@@ -227,6 +240,10 @@ def _marking(kind: LoopKind) -> Callable[..., None]:
     return mark
 
 
+def _tensorize(stage: StageOp, loop: str) -> None:
+    mark_intrinsic(find_loop(stage, loop))
+
+
 def _kernelize(stage: StageOp, first: str, *rest: str) -> None:
     *rows, lanes = (find_loop(stage, name) for name in (first, *rest))
     kinds = {loop: loop.kind for loop in (*rows, lanes)}
@@ -251,6 +268,9 @@ ON_TENSORS: Primitives = {
     "move_last": _move_last,
     "fold_scales": _fold_scales,
     "winograd": _winograd,
+    "defer_init": _defer_init,
+    "hoist_operands": _hoist_operands,
+    "split_bytes": _split_bytes,
 }
 MARKS: Primitives = {
     "prefetch": _prefetch,
@@ -258,6 +278,7 @@ MARKS: Primitives = {
     "unroll": _marking(LoopKind.UNROLLED),
     "vectorize": _marking(LoopKind.VECTOR),
     "kernelize": _kernelize,
+    "tensorize": _tensorize,
     "double_buffer": _double_buffer,
 }
 ON_LOOPS: Primitives = {

@@ -135,7 +135,8 @@ class StageRecorder:
         is_plain = tail == "guard" or (trips is not None and trips % factor == 0)
         options: dict[str, Option] = {} if is_plain else {"tail": tail}
         options |= {"names": tuple(names)} if names else {}
-        outer, inner = self.do("split", loop, factor, **options)
+        made = self.do("split", loop, factor, **options)
+        outer, inner = names or made
         return outer, inner
 
     def merge(self, outer: str, inner: str) -> str:

@@ -102,6 +102,18 @@ class Stage:
         """
         self._add("winograd", size)
 
+    def defer_init(self) -> None:
+        """Starts a reduction from zero, and adds its initial value in the epilogue."""
+        self._add("defer_init")
+
+    def hoist_operands(self, axis: str) -> None:
+        """Has `NAME.operand` prepare the epilogue's other operands, spread along `axis`."""
+        self._add("hoist_operands", axis)
+
+    def split_bytes(self) -> None:
+        """Stores an integer sum as bytes. `NAME.join` puts them together, and is the epilogue."""
+        self._add("split_bytes")
+
     def split(
         self,
         loop: str,
@@ -230,6 +242,10 @@ class Stage:
     def kernelize(self, *loops: str) -> None:
         """Vectorizes the last of `loops`, and unrolls the others."""
         self._add("kernelize", *loops)
+
+    def tensorize(self, loop: str) -> None:
+        """Makes `loop` and those in it one intrinsic. Otherwise each takes all the loops it can."""
+        self._add("tensorize", loop)
 
     def prefetch(self, buffer: str | int, loop: str, inner: str) -> None:
         """Fetches what the next iteration of `loop` reads of `buffer`, in each step of `inner`."""

@@ -10,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import IRDLOperation, OptionalDef, VariadicDef
 
 from irc.dialects import upstream
+from irc.dialects.accel import IrcAccel
 from irc.dialects.affine import IrcAffine
 from irc.dialects.gpu import IrcGpu
 from irc.dialects.indexed import require
@@ -20,7 +21,7 @@ from irc.dialects.upstream.scalars import MISSING_PROPERTIES
 from irc.dialects.vector import IrcVector
 from irc.dialects.vta import IrcVta
 
-OWN_DIALECTS = (IrcTensor, IrcLayout, IrcAffine, IrcVector, IrcGpu, IrcVta)
+OWN_DIALECTS = (IrcTensor, IrcLayout, IrcAffine, IrcVector, IrcGpu, IrcAccel, IrcVta)
 OPS: dict[str, type[Operation]] = {
     op.name: op
     for dialect in (*OWN_DIALECTS, *upstream.DIALECTS)

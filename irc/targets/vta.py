@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,6 +78,8 @@ class Vta:
     log_inp_buff_size: int = 15
     log_wgt_buff_size: int = 18
     log_acc_buff_size: int = 17
+    file: str | None = field(default=None, compare=False)
+    """Where it was read from."""
 
     @property
     def block(self) -> int:
@@ -149,7 +151,8 @@ def vta_target(path: Path | str | None = None) -> Vta:
         if config.integer(key) != value:
             what = "8-bit inputs and weights, 32-bit accumulators and a batch of 1"
             raise config.error(key, f"{key} must be {value}: irc supports {what}")
-    vta = Vta(board, *map(config.integer, _SIZES))
+    sizes: dict[str, Any] = {key.lower(): config.integer(key) for key in _SIZES}
+    vta = Vta(board, file=str(path), **sizes)
     _check_encodable(vta, config)
     return vta
 

@@ -110,7 +110,8 @@ class _Tile:
             reason = "what it writes must be reached in one block, by one subscript"
             raise error_at(loop, f"{self.refusal}: {reason}")
         for access in accesses:
-            if access.lanes or access.fallback or not is_affine(access) or not is_safe(access):
+            is_plain = not access.lanes and access.fallback is None
+            if not is_plain or not is_affine(access) or not is_safe(access):
                 raise error_at(access, f"{self.refusal}: this access may be out of bounds")
 
     def _is_outer(self, index: Index) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import DYNAMIC_INDEX, UnitAttr
 from xdsl.dialects.cf import AssertOp
 from xdsl.ir import BlockArgument, SSAValue
@@ -36,12 +37,13 @@ def block_axis(compute: ComputeOp, axis_name: str, size: int) -> ComputeOp:
     """Splits an axis into blocks, and with it every operand and result that lies along it.
 
     Blocking a convolution's filters gives NCHWc. A parallel axis may end in a partial block,
-    whose extra lanes are computed from zeros and dropped. A reducing axis must divide.
+    whose extra lanes are computed from zeros and dropped. A reducing axis must divide,
+    unless the terms are products of integers, which those zeros make zero.
     """
     owner, axis = _find_axis_to_cut(compute, axis_name, size)
     dim, refusal = owner.axes.index(axis), f"cannot block axis '{axis_name}' by {size}"
     ragged = owner.extents[dim] % size != 0
-    if ragged and owner is not compute:
+    if ragged and isinstance(owner, ReduceOp) and not _ignores_zeros(owner, axis):
         raise error_at(compute, f"{refusal}: it reduces, and {size} does not divide it")
     fallible = any(isinstance(op, AssertOp) for op in compute.walk())
     if ragged and (fallible or not all(map(is_safe, compute.reads))):
@@ -210,6 +212,20 @@ def _dimension_along(read: ReadOp, owner: AxesOp, axis: SSAValue) -> int | None:
     return dims[0] if extent <= shape_of(read.tensor.type)[dims[0]] else None
 
 
+def _ignores_zeros(reduction: ReduceOp, axis: BlockArgument) -> bool:
+    """Whether it sums integer products, one factor of which a pack will pad along `axis`."""
+    product = reduction.yielded[0].owner
+    if reduction.combiners != ("addi",) or not isinstance(product, arith.MuliOp):
+        return False
+    for factor in (value.owner for value in product.operands):
+        read = factor.input.owner if isinstance(factor, arith.ExtSIOp | arith.ExtUIOp) else factor
+        if isinstance(read, ReadOp) and read.fallback is None:
+            dim = _dimension_along(read, reduction, axis)
+            if dim is not None and shape_of(read.tensor.type)[dim] == reduction.extents[axis.index]:
+                return True
+    return False
+
+
 def _pack_reads(
     compute: ComputeOp, reads: Sequence[ReadOp], owner: AxesOp, axis: SSAValue, size: int
 ) -> None:
@@ -232,7 +248,10 @@ def _lay_out_results(compute: ComputeOp, layout: Layout, names: Sequence[str]) -
     builder, stage = Builder.before(compute), compute.stage.data
     blocked = builder.insert(ComputeOp(stage, axes, [v.type for v in compute.yielded]))
     blocked.packed = UnitAttr()
-    point = layout.plain_indices([Index.of(axis) for axis in blocked.axes])
+    single = {
+        layout.order.index(dim) for dim, size in layout.blocks if compute.extents[dim] <= size
+    }
+    point = layout.plain_indices([Index.of(0 if a.index in single else a) for a in blocked.axes])
     _copy_body(compute, blocked, dict(zip(compute.axes, point, strict=True)))
     unpacked = [
         builder.value(UnpackOp(fresh_stage(f"{stage}.unpack", compute), r, layout, compute.extents))
@@ -245,13 +264,13 @@ def _lay_out_results(compute: ComputeOp, layout: Layout, names: Sequence[str]) -
 def _block_reduction(old: ReduceOp, dim: int, size: int, outer: str, inner: str) -> None:
     """The position in the block goes innermost, if the order of the reduction is free."""
     axes = list(zip(old.names, old.shape, strict=True))
-    axes[dim] = (outer, old.extents[dim] // size)
+    axes[dim] = (outer, -(-old.extents[dim] // size))
     at = len(axes) if is_unordered(old) else dim + 1
     axes.insert(at, (inner, size))
     new = Builder.before(old).insert(ReduceOp(dict(axes), old.initial, old.combiners))
     point = [Index.of(axis) for axis in new.axes]
     within = point.pop(at)
-    point[dim] = point[dim] * size + within
+    point[dim] = point[dim] * size + within if old.extents[dim] > size else within
     running = dict(zip(old.running, new.running, strict=True))
     _copy_body(old, new, {**dict(zip(old.axes, point, strict=True)), **running})
     replace(old, new.results)

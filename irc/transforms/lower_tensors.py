@@ -12,6 +12,7 @@ from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import root_of
 from irc.analysis.loops import owner_of
+from irc.dialects.accel import leave_on_host, reason_for_host
 from irc.dialects.affine import (
     AccumulateOp,
     AllocOp,
@@ -119,6 +120,7 @@ class _ComputeLowering:
         owners = (self.compute, *more)
         loops = [(n, [e]) for op in owners for n, e in zip(op.names, op.sizes, strict=True)]
         stage = self.builder.insert(StageOp(name))
+        leave_on_host(stage, reason_for_host(self.compute))
         builder, variables = build_nest(self.builder.inside(stage), loops)
         return builder, dict(zip((a for op in owners for a in op.axes), variables, strict=True))
 

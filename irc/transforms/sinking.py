@@ -16,6 +16,7 @@ from irc.analysis.loops import (
     most_trips,
 )
 from irc.analysis.polyhedra import Instance, any_of, solve
+from irc.dialects.accel import engines_in
 from irc.dialects.affine import AllocOp, ForOp, LoopKind, StageOp
 from irc.dialects.building import Builder, erase, error_at, ops_in, ops_of
 from irc.dialects.elements import element_of, shape_of
@@ -28,7 +29,8 @@ def sink(loop: ForOp, enters: Callable[[Operation], bool], heir: Operation | Non
     """Gives each statement of `loop` a copy of the loop, inside the loops and stages it `enters`.
 
     A buffer that `loop` allocates gains a dimension for it. What is the same in every virtual
-    thread runs once. The copy inside `heir` keeps the loop's name.
+    thread runs once, unless engines run it: theirs overlap only on buffers of their own.
+    The copy inside `heir` keeps the loop's name.
     """
     refusal = f"cannot move loop '{loop.label}' inwards"
     if not loop.kind.is_independent or most_trips(loop) == float("inf"):
@@ -42,10 +44,10 @@ def sink(loop: ForOp, enters: Callable[[Operation], bool], heir: Operation | Non
     if _may_be_empty(loop):  # Then nothing may leave it that touches memory, or can fail.
         varying |= {root_of(access.source) for access in accesses_in(loop)}
         varying |= {check.arg for check in ops_of(loop, AssertOp)}
-    elif loop.kind is LoopKind.VIRTUAL:
+    elif loop.kind is LoopKind.VIRTUAL and not engines_in(loop):
         varying -= own
     while True:
-        statements = list(_statements(loop.body.block, varying, enters))
+        statements = _in_turns(_statements(loop.body.block, varying, enters))
         written = {root for ops in statements for op in ops for root in written_roots(op)}
         if written <= varying:
             break
@@ -122,6 +124,23 @@ def _statements(
         if not awaited:
             yield statement
             statement = []
+
+
+def _in_turns(statements: Iterable[list[Operation]]) -> list[list[Operation]]:
+    """An engine does all that it can for one thread before it turns to the next."""
+    turns: list[list[Operation]] = []
+    for statement in statements:
+        first, engines = statement[0], engines_in(statement[0])
+        if (
+            turns
+            and turns[-1][-1] is first.prev_op
+            and engines
+            and engines == engines_in(turns[-1][-1])
+        ):
+            turns[-1] += statement
+        else:
+            turns.append(statement)
+    return turns
 
 
 def _wrap(statement: Sequence[Operation], loop: ForOp) -> ForOp:

@@ -8,6 +8,7 @@ from irc.analysis.bindings import geometry_of, kernel_around, reductions_across
 from irc.analysis.launches import check_geometry, check_memory
 from irc.analysis.loop_kinds import check_kind
 from irc.analysis.loops import is_inside, loops_around
+from irc.dialects.accel import engines_in
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import error_at, ops_of
 from irc.errors import Error
@@ -82,7 +83,9 @@ def _is_threads(loop: ForOp) -> bool:
 
 
 def _holds_statements(op: Operation) -> bool:
-    """A vector is one statement. So are the turns of another virtual thread, and a shared sum."""
+    """A vector, one engine's work, another thread's turns and a shared sum are one statement."""
+    if len(engines_in(op)) == 1:
+        return False
     if not isinstance(op, ForOp):
         return True
     is_sum = op.kind.is_thread and reductions_across(op)

@@ -22,6 +22,9 @@ conv:
   move_last c
   fold_scales
   winograd 4
+  defer_init
+  hoist_operands k
+  split_bytes
   split i 8
   split j parts=4 tail=peel
   tile i_i=2 j_i=4
@@ -37,6 +40,7 @@ conv:
   bind warp threadIdx.y
   accumulate_at k space=local
   cooperate
+  tensorize r
   double_buffer
   unroll r
   parallelize j_o_i_o
@@ -63,6 +67,9 @@ def in_python():
     conv.move_last("c")
     conv.fold_scales()
     conv.winograd(4)
+    conv.defer_init()
+    conv.hoist_operands("k")
+    conv.split_bytes()
     i_o, _ = conv.split("i", np.int64(8))
     j_o, _ = conv.split("j", parts=4, tail="peel")
     assert conv.tile(i_i=2, j_i=4) == ("i_io", "j_io", "i_ii", "j_ii")
@@ -78,6 +85,7 @@ def in_python():
     conv.bind(warp, "threadIdx.y")
     conv.accumulate_at("k", space="local")
     conv.cooperate()
+    conv.tensorize("r")
     conv.double_buffer()
     conv.unroll("r")
     conv.parallelize(both)

@@ -14,6 +14,7 @@ from irc.analysis.loops import captured_by
 from irc.backends.reference.accesses import expressions_of
 from irc.backends.reference.computes import run_compute
 from irc.backends.reference.values import function_of, scalar_load
+from irc.dialects.accel import RegionOp, TokenOp
 from irc.dialects.affine import ForOp, IfOp, LoadOp, StageOp
 from irc.dialects.building import error_at
 from irc.dialects.elements import Array
@@ -98,7 +99,9 @@ class _Compiler:
 
     def _step(self, op: Operation) -> Step:
         match op:
-            case StageOp():
+            case TokenOp():
+                return lambda _: None
+            case StageOp() | RegionOp():
                 return self._block(op.body.block)
             case ForOp():
                 return self._loop(op)

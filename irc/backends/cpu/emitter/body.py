@@ -26,7 +26,7 @@ from irc.backends.cpu.emitter.probes import Probes
 from irc.backends.cpu.emitter.registers import Registers, pieces, reduce_lanes, transpose
 from irc.backends.cpu.emitter.storage import Storage, is_in_task
 from irc.backends.cpu.program import ALIGNMENT
-from irc.dialects import affine, vector
+from irc.dialects import accel, affine, vector
 from irc.dialects.affine import ForOp, LoopKind
 from irc.dialects.building import error_at
 from irc.dialects.elements import array_of, bytes_of, dtype_of, element_of, is_dynamic, shape_of
@@ -107,7 +107,9 @@ class Body:
                 base, element = self.values[root_of(op.buffer)], element_of(op.buffer.type)
                 place = Place(base, False, element, self.indices.fixed(op.indices[0]))
                 self.memory.prefetch(place, op.count.value.data)
-            case affine.StageOp():
+            case accel.TokenOp():
+                pass
+            case affine.StageOp() | accel.RegionOp():
                 self.emit(op.body.block.ops)
             case ForOp():
                 self._loop(op)

@@ -1,0 +1,134 @@
+"""Turning the statements that touch an accelerator's scratchpads into its instructions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Block, Operation
+
+from irc.analysis.bounds import is_safe
+from irc.analysis.buffers import accesses_in, space_of
+from irc.analysis.instructions import describe_statement, is_regular, match_intrinsic, route_of
+from irc.analysis.loops import ancestors, loops_around, perfect_nest
+from irc.dialects.accel import DmaOp, InstructionOp, IntrinsicOp, LaunchOp, TokenOp
+from irc.dialects.affine import AllocOp, ForOp, IfOp, StageOp, WriteLike
+from irc.dialects.building import Builder, error_at, ops_of, position_of
+from irc.errors import Diagnostic, note
+from irc.remarks import remark
+from irc.targets.accelerator import Accelerator
+from irc.transforms.editing import is_movable
+from irc.transforms.unfusing import unfuse
+
+
+def mark_intrinsic(loop: ForOp) -> None:
+    """Asks that `loop` and the loops in it, and no others, become one instruction."""
+    *others, last = [None, *perfect_nest(loop)[-1].body.block.ops]
+    if not isinstance(last, WriteLike) or any(op and not op.results for op in others):
+        raise error_at(loop, f"cannot tensorize loop '{loop.label}': expected a nest of one write")
+    if any(isinstance(outer, InstructionOp) for outer in ancestors(loop)):
+        raise error_at(loop, f"cannot tensorize loop '{loop.label}': it is in an instruction")
+    _wrap(IntrinsicOp(), [loop])
+
+
+def offload(block: Block, machine: Accelerator) -> list[LaunchOp]:
+    """Makes a launch of each statement that uses a scratchpad. The others stay on the host."""
+    for op in list(block.ops):
+        spaces = {space_of(alloc.result) for alloc in ops_of(op, AllocOp)}
+        is_device = bool(op.regions) and not spaces.isdisjoint(machine.scratchpads)
+        if is_device and isinstance(op, StageOp | ForOp) and not ops_of(op, LaunchOp):
+            _wrap(LaunchOp(), [op])
+    return [launch for op in block.ops for launch in ops_of(op, LaunchOp)]
+
+
+def tensorize(launch: LaunchOp, machine: Accelerator) -> None:
+    """Each statement takes in as many of the loops around it as an instruction can do."""
+    for access in accesses_in(launch):
+        if not is_safe(access):
+            raise error_at(access, f"{machine.name} cannot check this access when it runs")
+    for alloc in ops_of(launch, AllocOp):
+        if space_of(alloc.result) not in machine.scratchpads:
+            known = ", ".join(machine.scratchpads)
+            raise error_at(alloc, f"a buffer on {machine.name} must be in one of: {known}")
+    Builder.before(launch).move(ops_of(launch, arith.ConstantOp))
+    _tensorize_in(launch.body.block, machine)
+
+
+def _tensorize_in(block: Block, machine: Accelerator) -> None:
+    for op in list(block.ops):
+        if isinstance(op, IntrinsicOp) and op.intrinsic is None:
+            _name(op, machine)
+        elif isinstance(op, ForOp | StageOp) and (statement := _statement_in(op)):
+            _tensorize_statement(op, statement, machine)
+        elif isinstance(op, ForOp | StageOp | IfOp):
+            for region in op.regions:
+                _tensorize_in(region.block, machine)
+        elif not isinstance(op, InstructionOp | TokenOp) and not is_movable(op):
+            raise error_at(op, f"{machine.name} has no instruction for '{op.name}' by itself")
+
+
+def _statement_in(op: ForOp | StageOp) -> list[Operation]:
+    """The body of a perfect nest that holds no more loops."""
+    ops = list([op, *perfect_nest(op)][-1].regions[0].block.ops)
+    return [] if any(inner.regions or isinstance(inner, TokenOp) for inner in ops) else ops
+
+
+def _tensorize_statement(
+    nest: ForOp | StageOp, ops: Sequence[Operation], machine: Accelerator
+) -> None:
+    writes = [op for op in ops if isinstance(op, WriteLike)]
+    if not writes or (len(writes) == 1 and _select(writes[0], nest, machine)):
+        return
+    loops = perfect_nest(nest)
+    for part, write in unfuse(loops, machine) if loops else [(nest, writes[0])]:
+        if not _select(write, part, machine):
+            raise error_at(write, _no_instruction(write, machine), *_forms(machine))
+
+
+def _select(write: WriteLike, nest: Operation, machine: Accelerator) -> bool:
+    """Wraps the most loops of `nest` that make one instruction with `write`."""
+    loops, route = loops_around(write, nest.parent_op()), route_of(write, machine)
+    statement = list(write.parent.ops if write.parent else ())
+    accesses = [access for op in statement for access in accesses_in(op)]
+    for inner in (loops[depth:] for depth in range(len(loops) + 1)):
+        if route and is_regular(inner, accesses):
+            _wrap(DmaOp(route.engine), inner[:1] or statement)
+        elif found := match_intrinsic(inner, write, machine):
+            _wrap(IntrinsicOp(found.intrinsic.name, found.intrinsic.engine), inner[:1] or statement)
+        else:
+            continue
+        labels = ", ".join(loop.label for loop in inner)
+        remark(
+            f"`{describe_statement(write)}` is one instruction over ({labels})", position_of(write)
+        )
+        return True
+    return False
+
+
+def _name(op: IntrinsicOp, machine: Accelerator) -> None:
+    if (found := match_intrinsic(op.loops, op.write, machine)) is None:
+        raise error_at(op, _no_instruction(op.write, machine), *_forms(machine))
+    op.intrinsic, op.engine = StringAttr(found.intrinsic.name), StringAttr(found.intrinsic.engine)
+
+
+def _no_instruction(write: WriteLike, machine: Accelerator) -> str:
+    return f"{machine.name} has no instruction for `{describe_statement(write)}` in these loops"
+
+
+def _forms(machine: Accelerator) -> list[Diagnostic]:
+    """The intrinsics whose operands are laid out in some particular way."""
+    notes = []
+    for each in machine.intrinsics:
+        if len(each.lengths) > 1:
+            ports = (f"{name} in {p.spaces[0]}[{p.subscripts}]" for name, p in each.ports.items())
+            lengths = (f"{letter} of {span[-1]}" for letter, span in each.lengths.items())
+            notes.append(
+                note(f"'{each.name}' is `{each.form}`, with {', '.join([*ports, *lengths])}")
+            )
+    return notes
+
+
+def _wrap(wrapper: Operation, ops: Sequence[Operation]) -> None:
+    builder = Builder.before(ops[0])
+    builder.inside(builder.insert(wrapper)).move(ops)
