@@ -33,6 +33,12 @@ def outside_tool():
 
 
 @pytest.fixture(scope="session")
+def host_compiler(outside_tool):
+    """cuda-sim needs it."""
+    return outside_tool("g++")
+
+
+@pytest.fixture(scope="session")
 def nvrtc():
     """Builds a .cu text's kernels. Gives the cubin, and what ptxas says of registers and spills."""
     if not os.environ.get("CI"):

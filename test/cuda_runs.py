@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from programs import assert_close
+
+import irc
 from irc.analysis.banks import conflicts_in_launch
 from irc.api.cuda import lower
 from irc.api.job import start_job
@@ -14,16 +18,11 @@ from irc.targets.gpu import gpu_target
 class Run(NamedTuple):
     results: list
     conflicts: int
-    report: dict
 
 
-def simulate(source, arguments, schedule=None, numerics="fast", gpu=None):
+def simulate(source, arguments, schedule=None, numerics="fast"):
     """Compiles and runs `source`. It must have no fault, and the conflicts that were foreseen."""
-    job = start_job(source, "cuda-sim", None, numerics)
-    return run_program(lower(job, gpu_target(gpu), schedule), arguments, job.report)
-
-
-def run_program(program, arguments, report=None):
+    program = lower(start_job(source, "cuda-sim", None, numerics), gpu_target(), schedule)
     results, findings, status = Simulated(program).run(arguments)
     program.check_status(status)
     assert faults_of(findings) is None, faults_of(findings)
@@ -34,4 +33,23 @@ def run_program(program, arguments, report=None):
     for launch in findings.launches:
         count = foreseen[launch.name]
         assert count in (None, launch.bank_conflicts), f"{count} conflicts foreseen for {launch}"
-    return Run(results, findings.bank_conflicts, report)
+    return Run(results, findings.bank_conflicts)
+
+
+def assert_like_reference(source, schedule=None, numerics="fast", exact=False):
+    """Compares the results, and the arguments afterwards. Gives the run."""
+    reference = irc.compile(source, target="reference", numerics=numerics)
+    draw, parameters = np.random.default_rng(0).standard_normal, reference.signature.arguments
+    ours = [
+        np.asarray(draw(p.shape) * (9 if p.dtype.kind == "i" else 1), p.dtype) for p in parameters
+    ]
+    theirs = [array.copy() for array in ours]
+    run, wanted = simulate(source, ours, schedule, numerics), reference(*theirs)
+    wanted = wanted if isinstance(wanted, tuple) else [wanted] * (wanted is not None)
+    for got, want in zip([*run.results, *ours], [*wanted, *theirs], strict=True):
+        (np.testing.assert_array_equal if exact else assert_close)(got, np.asarray(want))
+    return run
+
+
+def cuda_text(source, schedule=None):
+    return lower(start_job(source, "cuda", None, "fast"), gpu_target(), schedule).text()

@@ -79,7 +79,7 @@ def depthwise_convolution(channels: int = 64, side: int = 64) -> Case:
         "conv",
     )
     module = te.build([image, filters], _unpacked(result))
-    return Case(module, _packed_schedule("r", "s"), _convolve_each_channel)
+    return Case(module, _packed_schedule("r", "s"), convolve_each_channel)
 
 
 def _packed(image: te.Tensor) -> te.Tensor:
@@ -122,5 +122,5 @@ def _convolve(image: Array, filters: Array) -> Array:
     return np.asarray(np.einsum("chwrs,fcrs->fhw", windows_of(image), filters, optimize=True))
 
 
-def _convolve_each_channel(image: Array, filters: Array) -> Array:
+def convolve_each_channel(image: Array, filters: Array) -> Array:
     return np.asarray(np.einsum("chwrs,crs->chw", windows_of(image), filters[:, 0]))

@@ -32,8 +32,10 @@ def plain_call(job: Job, arguments: Sequence[Array]) -> Callable[..., Any]:
     """
     if ops_of(job.module, LaunchOp):
         from irc.api import cuda_sim
+        from irc.passes.cuda import OutlineLaunchesPass
 
         set_numerics(job.module, "strict")
+        run_passes(job.module, [OutlineLaunchesPass()])
         return cuda_sim.plain_call(job)
     sizes = [size for array in arguments for size in array.shape]
     sizes += [int(array) for array in arguments if not array.shape and array.dtype.kind == "i"]

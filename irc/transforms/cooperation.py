@@ -42,7 +42,7 @@ def cooperate(stage: StageOp) -> None:
     """Deals the iterations of a nest out to the threads that the loops around it leave free.
 
     Neighbours in a warp take neighbouring elements of global memory, as many at once as its
-    alignment allows. The new loops are `round`, one for each axis of threads, and `lane`.
+    alignment allows. The new loops are `turn`, one for each axis of threads, and `lane`.
     """
     nest = _independent_nest(stage)
     ranges = {loop: _range_of(loop) for loop in nest}
@@ -56,7 +56,7 @@ def cooperate(stage: StageOp) -> None:
 
     builder, position = Builder.before(nest[0]), Index()
     counting = LoopKind.UNROLLED if rounds <= _MOST_UNROLLED_ROUNDS else LoopKind.SERIAL
-    levels = [("round", rounds, LoopKind.SERIAL)]
+    levels = [("turn", rounds, LoopKind.SERIAL)]
     levels += [(f"thread_{kind[-1]}", count, kind) for kind, count in threads.items()]
     loops = []
     for name, count, kind in levels:
@@ -66,6 +66,7 @@ def cooperate(stage: StageOp) -> None:
 
     first: dict[SSAValue, Index] = {loop.variable: Index.of(ranges[loop].start) for loop in nest}
     digits = _digits(stage, {loop: ranges[loop] for loop in order}, width)
+    digits = [digit for digit in digits if digit.size > 1]
     values = delinearize(position * width, [digit.size for digit in digits])
     for digit, value in zip(digits, values, strict=True):
         first[digit.loop.variable] = tidy(first[digit.loop.variable] + value * digit.step)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from xdsl.ir import Operation
 
 from irc.analysis.loops import loop_of, smallest
-from irc.analysis.polyhedra import Instance, values_of
+from irc.analysis.polyhedra import Instance, solve, values_of
+from irc.analysis.sizes import is_asserted
 from irc.dialects.affine import AllocOp, ForOp, IfOp, LoopKind, TestOp
 from irc.dialects.building import Builder, erase, ops_in, ops_of
 from irc.index import Index
@@ -19,6 +20,8 @@ def guard_tails(scope: Operation) -> None:
 
     Otherwise every iteration is tested, which costs a GPU less than the code of more versions.
     """
+    for op in ops_of(scope, ForOp, TestOp):
+        _drop_what_is_known(op)
     while (loop := next(filter(is_ragged, ops_in(scope)), None)) is not None:
         if len(loop.lower) > 1:
             loop.set_kind(LoopKind.SERIAL)
@@ -26,6 +29,18 @@ def guard_tails(scope: Operation) -> None:
             _guard(loop)
     for branch in ops_of(scope, IfOp):
         _join_with_previous(branch)
+
+
+def _drop_what_is_known(op: Operation) -> None:
+    """A stage inside another's tile repeats the edge that the loops around it already keep to."""
+
+    def is_open(condition: Index) -> bool:
+        return solve(Instance(op).domain, -1 - condition) is not None
+
+    if isinstance(op, TestOp) and not is_asserted(op):
+        op.set_indices([*filter(is_open, op.indices)] or [Index()])
+    elif isinstance(op, ForOp) and (end := op.upper[0]).is_constant:
+        op.set_bounds(op.lower, [end, *(other for other in op.upper[1:] if is_open(other - end))])
 
 
 def _guard(loop: ForOp) -> None:

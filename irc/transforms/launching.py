@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+from math import inf
 
 from xdsl.dialects.func import CallOp
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block, Operation, SSAValue
 
 from irc.analysis.bindings import (
     BLOCK_KINDS,
@@ -20,9 +21,9 @@ from irc.analysis.bindings import (
 from irc.analysis.buffers import accesses_in, root_of, written_roots
 from irc.analysis.launches import check_geometry, check_launch
 from irc.analysis.loop_kinds import check_kind
-from irc.analysis.loops import tidy
+from irc.analysis.loops import interval_of, most_trips, tidy
 from irc.dialects import affine
-from irc.dialects.affine import AllocOp, ForOp, IfOp, LoopKind
+from irc.dialects.affine import AllocOp, ForOp, IfOp, LoopKind, TestOp
 from irc.dialects.building import Builder, erase, error_at, ops_of
 from irc.dialects.elements import scalar_constant
 from irc.dialects.gpu import LOCAL, LaunchOp
@@ -85,7 +86,8 @@ def _launch(ops: Sequence[Operation]) -> None:
     for kinds, axes in ((BLOCK_KINDS, launch.blocks), (THREAD_KINDS, launch.threads)):
         pairs = zip(kinds, axes.items(), strict=False)
         rest |= {kind: Index.of(axis) for kind, (axis, count) in pairs if count > 1}
-    _lower(launch.body.block.ops, _Place(rest, (), {*for_all, *undecided}))
+    place = _Place(rest, (), {*for_all, *undecided}, frozenset(launch.threads))
+    _lower(launch.body.block.ops, place)
     assign_spaces(launch, undecided)
     place_barriers(launch)
     check_launch(launch)
@@ -118,6 +120,13 @@ class _Place:
     """None of these is negative in a thread that has work here."""
     for_all: Container[Operation]
     """The ops that every thread runs, whether it has work or not."""
+    threads: frozenset[SSAValue]
+
+    def within(self, guards: Iterable[Index]) -> _Place:
+        return replace(self, guards=(*self.guards, *guards))
+
+    def differs(self, op: Operation) -> bool:
+        return not self.threads.isdisjoint(op.operands)
 
 
 def _lower(ops: Iterable[Operation], place: _Place) -> None:
@@ -132,6 +141,10 @@ def _lower(ops: Iterable[Operation], place: _Place) -> None:
         for op in () if is_work else run:
             if isinstance(op, ForOp) and op.kind.gpu_axis:
                 _lower_loop(op, place)
+            elif isinstance(op, ForOp) and place.differs(op) and most_trips(op) < inf:
+                _lower(op.body.block.ops, place.within(_run_alike(op)))
+            elif isinstance(op, IfOp) and (test := _plain_test(op)) and place.differs(test):
+                _lower(_dissolve(op), place.within(test.indices))
             else:
                 for region in op.regions:
                     _lower(region.block.ops, place)
@@ -140,12 +153,37 @@ def _lower(ops: Iterable[Operation], place: _Place) -> None:
 def _lower_loop(loop: ForOp, place: _Place) -> None:
     rest, inner = place.rest[loop.kind], span_inside(loop, loop.kind)
     iteration = tidy(loop.lower[0] + rest // inner)
-    guards = (*place.guards, *(end - iteration - 1 for end in loop.upper))
+    guards = [end - iteration - 1 for end in loop.upper]
     substitute(loop.variable, iteration, Builder.at_start(loop.body.block, loop.location))
-    body = list(loop.body.block.ops)
-    Builder.before(loop).move(body)
-    erase(loop)
-    _lower(body, _Place({**place.rest, loop.kind: tidy(rest % inner)}, guards, place.for_all))
+    inside = replace(place, rest={**place.rest, loop.kind: tidy(rest % inner)})
+    _lower(_dissolve(loop), inside.within(guards))
+
+
+def _run_alike(loop: ForOp) -> list[Index]:
+    """Gives a loop the same bounds in every thread, and returns the tests that replace its own."""
+    step, (low, high) = Index.of(loop.variable), interval_of(loop.variable)
+    lower, upper = loop.lower, loop.upper
+    if len(lower) == 1:
+        iteration, count = lower[0] + step, most_trips(loop)
+    elif high - low < inf:
+        iteration, count = int(low) + step, high - low + 1
+    else:
+        return []
+    loop.set_bounds([0], [max(0, int(count))])
+    substitute(loop.variable, iteration, Builder.at_start(loop.body.block, loop.location))
+    return [*(iteration - start for start in lower), *(end - iteration - 1 for end in upper)]
+
+
+def _plain_test(branch: IfOp) -> TestOp | None:
+    test = branch.condition.owner
+    return test if isinstance(test, TestOp) and branch.otherwise.block.is_empty else None
+
+
+def _dissolve(op: ForOp | IfOp) -> list[Operation]:
+    body = list(op.regions[0].block.ops)
+    Builder.before(op).move(body)
+    erase(op)
+    return body
 
 
 def _guard(ops: Sequence[Operation], place: _Place) -> None:

@@ -109,8 +109,7 @@ class Body:
                 return self._index(op)
             case affine.TestOp() | vector.TestOp():
                 exactly = isinstance(op, affine.TestOp) and is_asserted(op)
-                tests = (map(self.indices.tidy, lane) for lane in at_each_lane(op))
-                return [self.indices.holds(lane, exactly) for lane in tests]
+                return self._test(op, exactly)
             case affine.DimOp():
                 return [integer(shape_of(op.source.type)[op.dimension])]
             case arith.ConstantOp() if not is_buffer(op.result):
@@ -170,6 +169,13 @@ class Body:
         lanes = [self.indices.tidy(index) for (index,) in at_each_lane(op)]
         self.indices.spans[op.results[0]] = Span.around(map(self.indices.span, lanes))
         return [self.indices.value(lane) for lane in lanes]
+
+    def _test(self, op: IndexedOp, exactly: bool) -> Lanes:
+        indices, repeats = self.indices, self.memory.repeats
+        lanes = [[*map(indices.tidy, lane)] for lane in at_each_lane(op)]
+        unsure = [(c, "n") for lane in lanes for c in lane if indices.span(c).low < 0]
+        repeats.declare(unsure)
+        return [indices.holds(map(repeats.shorten, lane), exactly) for lane in lanes]
 
     def _apply(self, op: Operation, function: str) -> Lanes:
         name, result = function.split(".")[1], op.results[0]

@@ -50,7 +50,10 @@ class Span(NamedTuple):
 
 
 class Indices:
-    """`spans` has what is known of each variable. The arithmetic of others wraps at 64 bits."""
+    """`spans` has what is known of each variable. The arithmetic of others wraps at 64 bits.
+
+    A variable is an SSA value, or the `Expression` that is a constant's name in C.
+    """
 
     def __init__(self, arithmetic: Arithmetic, variable: Callable[[Any], Expression]) -> None:
         self._arithmetic, self._variable = arithmetic, variable
@@ -149,7 +152,7 @@ class Indices:
 
     def _atom(self, atom: Any) -> Expression:
         if not isinstance(atom, Division):
-            return self._variable(atom)
+            return atom if isinstance(atom, Expression) else self._variable(atom)
         dividend, divisor, is_mod = self.value(atom.dividend), atom.divisor, isinstance(atom, Mod)
         type = dividend.type if divisor < 2**31 else LONG
         if self.span(atom.dividend).low >= 0:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from functools import cache
+from itertools import chain, product
 from math import prod
 from typing import NamedTuple
 
@@ -11,11 +12,13 @@ import numpy as np
 from xdsl.dialects.builtin import i1
 from xdsl.ir import SSAValue
 
-from irc.analysis.bounds import ranges_in
+from irc.analysis.bounds import is_static, ranges_in
 from irc.analysis.buffers import root_of
+from irc.analysis.polyhedra import Instance, solve
 from irc.backends.c.arithmetic import Arithmetic
-from irc.backends.c.expressions import TRUE, Expression, binary, choice, integer
+from irc.backends.c.expressions import TRUE, Binding, Expression, binary, choice, integer
 from irc.backends.c.indices import Indices
+from irc.backends.c.repeats import Repeats
 from irc.backends.c.values import Lanes, Values
 from irc.backends.c.writer import Writer
 from irc.dialects.affine import PrefetchOp
@@ -38,6 +41,18 @@ class Run(NamedTuple):
     inside: Expression
 
 
+class _Place(NamedTuple):
+    """Where a lane goes, as the text will say it."""
+
+    address: Sequence[Index]
+    bounds: Sequence[Index]
+    """None of these is negative if it is inside the buffer."""
+    tested: Sequence[Index]
+    """Those that a guard must test."""
+    position: Index
+    """In the IR's own variables."""
+
+
 class Memory:
     """It moves one element at a time. A subclass may give a `width`, and move runs of that many."""
 
@@ -46,7 +61,9 @@ class Memory:
     ) -> None:
         self.writer, self.values = writer, values
         self.indices, self.arithmetic = indices, arithmetic
+        self.repeats = Repeats(writer, values, indices)
         self.buffers: dict[SSAValue, Buffer] = {}
+        self._placed: dict[AccessOp, list[_Place]] = {}
 
     def declarator(self, buffer: SSAValue) -> str:
         """Names a new array. It keeps its dimensions, unless one position is simpler to write."""
@@ -61,10 +78,7 @@ class Memory:
 
     def conditions(self, op: AccessOp, lanes: slice = slice(None)) -> Expression:
         """Whether these lanes are inside the buffer."""
-        conditions, shape = [], shape_of(op.source.type)
-        for subscripts in list(at_each_lane(op))[lanes]:
-            for subscript, size in zip(map(self.indices.tidy, subscripts), shape, strict=True):
-                conditions += [subscript, size - 1 - subscript]
+        conditions = [bound for place in self._places(op, True)[lanes] for bound in place.tested]
         # One variable and a small offset cannot wrap from outside a buffer to inside it.
         are_offsets = all(_is_offset(c) for c in conditions if self.indices.may_wrap(c))
         return self.indices.holds(conditions, exactly=are_offsets)
@@ -81,7 +95,7 @@ class Memory:
 
     def store(self, op: AccessOp, lanes: Lanes, allowed: Expression = TRUE) -> None:
         runs, root = list(self._runs(op, allowed)), root_of(op.source)
-        positions = [self._position(op, subscripts) for subscripts in at_each_lane(op)]
+        positions = [place.position for place in self._places(op)]
         if _reads_what_is_written(lanes, root, positions):
             lanes = self.values.named(lanes, self.arithmetic.type(element_of(op.source.type)))
         self.values.settle()
@@ -113,24 +127,68 @@ class Memory:
             emit()
 
     def _runs(self, op: AccessOp, allowed: Expression) -> Iterator[Run]:
-        each, width = list(at_each_lane(op)), self.width(op)
-        for start in range(0, len(each), width):
+        places, width = self._places(op), self.width(op)
+        for start in range(0, len(places), width):
             lanes = slice(start, start + width)
             inside = allowed if op.fallback is None else self.conditions(op, lanes)
-            yield Run(self._element(op, each[start]), width, inside)
+            if inside.binding is Binding.AND:
+                (inside,) = self.values.named([inside], "bool", "inside")
+            yield Run(self._element(op, places[start]), width, inside)
 
-    def _position(self, op: AccessOp, subscripts: Sequence[Index]) -> Index:
-        return self.indices.tidy(linearize(subscripts, shape_of(op.source.type)))
+    def _places(self, op: AccessOp, is_tested: bool = False) -> list[_Place]:
+        """The first call declares names for the parts that the lanes and their tests share."""
+        if op not in self._placed:
+            self._placed[op] = self._named_places(op, is_tested or op.fallback is not None)
+        return self._placed[op]
 
-    def _element(self, op: AccessOp, subscripts: Sequence[Index]) -> Expression:
-        root, indices, position = root_of(op.source), self.indices, self._position(op, subscripts)
-        name, dimensions = self.buffers[root]
-        parts = [position] if dimensions is None else [subscripts[dim] for dim in dimensions]
-        pairs = zip(subscripts, shape_of(op.source.type), strict=True)
-        with indices.given(side for index, size in pairs for side in (index, size - 1 - index)):
-            text = name + "".join(f"[{indices.value(indices.tidy(part))}]" for part in parts)
+    def _named_places(self, op: AccessOp, is_tested: bool) -> list[_Place]:
+        indices, shape, width = self.indices, shape_of(op.source.type), self.width(op)
+        each = [[*map(indices.tidy, subscripts)] for subscripts in at_each_lane(op)]
+        positions = [indices.tidy(linearize(subscripts, shape)) for subscripts in each]
+        dimensions = self.buffers[root_of(op.source)].dimensions
+
+        @cache
+        def tests(dim: int, index: Index) -> list[int]:
+            """The ends of its dimension, 0 or 1, that a subscript may pass."""
+            sides = enumerate((index, shape[dim] - 1 - index))
+            return [end for end, bound in sides if is_tested and self._may_fail(op, bound)]
+
+        # A position has fewer divisions than its subscripts, unless a test has found those already.
+        unseen = sum(i.divisions for dim, i in enumerate(each[0]) if not tests(dim, i))
+        is_whole = dimensions is None and not (is_tested and positions[0].divisions > unseen)
+        firsts = range(0, len(each), width)
+        wanted = [(positions[lane], "at") for lane in firsts if is_whole]
+        for lane in firsts:
+            for dim, index in enumerate(each[lane]):
+                wanted += [(index, f"i{dim}")] * (len(tests(dim, index)) + (not is_whole))
+        self.repeats.declare(wanted)
+        shorten = self.repeats.shorten
+
+        def place(subscripts: Sequence[Index], position: Index) -> _Place:
+            short = [*map(shorten, subscripts)]
+            whole = shorten(position) if is_whole else linearize(short, shape)
+            address = [whole] if dimensions is None else [short[dim] for dim in dimensions]
+            sides = [(index, size - 1 - index) for index, size in zip(short, shape, strict=True)]
+            tested = [
+                sides[d][end] for d, index in enumerate(subscripts) for end in tests(d, index)
+            ]
+            return _Place(address, [*chain(*sides)], tested, position)
+
+        return [*map(place, each, positions)]
+
+    def _may_fail(self, op: AccessOp, condition: Index) -> bool:
+        """The loops and the branches around `op` may have made sure of it already."""
+        if self.indices.span(condition).low >= 0:
+            return False
+        return not is_static(op) or solve(Instance(op).domain, -1 - condition) is not None
+
+    def _element(self, op: AccessOp, place: _Place) -> Expression:
+        root, indices = root_of(op.source), self.indices
+        with indices.given(place.bounds):
+            parts = "".join(f"[{indices.value(indices.tidy(part))}]" for part in place.address)
         type = self.arithmetic.stored_type(element_of(root.type))
-        return Expression(text, type, reads=frozenset([(root, position)]))
+        reads = frozenset([(root, place.position)])
+        return Expression(self.buffers[root].name + parts, type, reads=reads)
 
 
 def at_each_lane(op: IndexedOp) -> Iterator[Sequence[Index]]:

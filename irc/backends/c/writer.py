@@ -7,12 +7,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
+from irc.backends.c.expressions import Expression
 from irc.backends.c.names import RESERVED, identifier
 from irc.dialects.names import fresh_name
+from irc.index import Index
 
 WIDTH = 100
 _INDENT = "  "
-_BREAKS = (" ? ", " : ", " return ", "] = ", " += ", ", ", " || ", " && ", " | ", " + ", " - ")
+_BREAKS = (
+    " ? ", " : ", " return ", "] = ", " += ", ", ", " || ", " && ", " | ", " + ", " - ", " * "
+)  # fmt: skip
 """Where a long line is cut, the best first. The cut is before an operator, unless it assigns."""
 _BREAK = re.compile(f"(?=({'|'.join(map(re.escape, _BREAKS))}))")
 
@@ -22,6 +26,8 @@ class Writer:
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.lines: list[str] = []
+        self.parts: dict[Index, Expression] = {}
+        """The index expressions that have a name here."""
         self._taken, self._depth, self._numbers = {*RESERVED, *taken}, 1, count()
 
     def name(self, hint: str | None) -> str:
@@ -43,9 +49,9 @@ class Writer:
 
     @contextmanager
     def scope(self) -> Iterator[None]:
-        outer = set(self._taken)
+        outer = set(self._taken), dict(self.parts)
         yield
-        self._taken = outer
+        self._taken, self.parts = outer
 
     @contextmanager
     def block(self, head: str) -> Iterator[None]:

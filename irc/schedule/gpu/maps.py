@@ -59,7 +59,8 @@ def _transpose_in_tiles(
     steps.reorder(*grid, row, column)
     buffer = read_buffers(steps.stage)[nest.reads.index(read)]
     number = buffers_of(steps.stage, written=False).index(buffer)
-    steps.attempt("cache_read", number, block_column, space=SHARED, by=(column, row))
+    # The tile is turned as it is stored, element by element, so any padding can part its banks.
+    steps.attempt("cache_read", number, block_column, space=SHARED, by=(row, column))
     own, row = steps.split(row, BLOCK_THREADS // WARP)
     steps.reorder(row, column, own)
     bind_grid(steps, grid)

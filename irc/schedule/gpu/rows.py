@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from irc.analysis.buffers import accesses_in
 from irc.dialects.elements import bytes_of
 from irc.schedule.gpu.grids import bind_grid, block_size, vector_width
 from irc.schedule.gpu.reductions import threads_along
-from irc.schedule.lookup import buffers_of
+from irc.schedule.lookup import buffers_of, find_loop
 from irc.schedule.nests import nest_of_stage
 from irc.schedule.recorder import StageRecorder
 from irc.schedule.rows import RowGroup
@@ -17,7 +18,14 @@ _ROOM = MAX_SHARED_BYTES * 7 // 8
 
 
 def rows_fit(group: RowGroup) -> bool:
-    return _row_bytes(group) <= _ROOM
+    """Statistics along an outer axis are many to a row, and get more threads as kernels.
+
+    A reader that adds a border stays apart too, since it would fix the layout of the rows.
+    """
+    rows, nests = _rows_in(group), (nest_of_stage(stage) for stage in group.producers)
+    are_single = all(n.size(n.parallel) == rows for n in nests if n and n.reducing)
+    has_border = any(access.fallback is not None for access in accesses_in(group.host))
+    return are_single and not has_border and _row_bytes(group) <= _ROOM
 
 
 def schedule_rows(steps: StageRecorder, group: RowGroup, gpu: Gpu) -> None:
@@ -38,7 +46,9 @@ def schedule_rows(steps: StageRecorder, group: RowGroup, gpu: Gpu) -> None:
     width, lanes = vector_width(steps, element), None
     if width > 1:
         element, lanes = steps.split(element, width)
-    rounds, thread = steps.split(element, threads, tail="predicate" if lanes is None else "guard")
+    # Whole warps can shuffle their sums, however short the row is.
+    is_even = lanes is None or find_loop(steps.stage, lanes).trip_count is not None
+    rounds, thread = steps.split(element, threads, tail="predicate" if is_even else "guard")
     bind_grid(steps, [*outer, block])
     steps.do("bind", row, "threadIdx.y")
     steps.reorder(thread, rounds)
@@ -47,9 +57,12 @@ def schedule_rows(steps: StageRecorder, group: RowGroup, gpu: Gpu) -> None:
         steps.attempt("unroll", lanes)
 
 
-def _row_bytes(group: RowGroup) -> int:
+def _rows_in(group: RowGroup) -> int:
     nest = nest_of_stage(group.host)
     assert nest is not None
-    rows = nest.size(list(nest.extents)[: group.depth])
+    return nest.size(list(nest.extents)[: group.depth])
+
+
+def _row_bytes(group: RowGroup) -> int:
     made = {buffer for stage in group.producers for buffer in buffers_of(stage, written=True)}
-    return max(1, sum(bytes_of(buffer.type) // rows + 16 for buffer in made))
+    return max(1, sum(bytes_of(buffer.type) // _rows_in(group) + 16 for buffer in made))
