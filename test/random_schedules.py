@@ -225,9 +225,10 @@ def gpu_steps(function, random):
     while len(loops()) > 3 and random.random() < 0.8:
         at = random.randrange(len(loops()) - 1)
         yield step("merge", *loops()[at : at + 2])
+    sizes = [2, 2, 2, 3, 3, 4, 4, 4, 8, 32]
     for loop in (loop for _ in range(2) for loop in some(3)):
         tail = random.choice(("guard", "predicate", "predicate"))
-        yield step("split", loop, random.choice((2, 3, 4, 4, 8, 32)), tail=tail)
+        yield step("split", loop, sizes.pop(random.randrange(len(sizes))), tail=tail)
     stage = stage_called(function, name, StageOp)
     written = {value for a in accesses_in(stage) if a.WRITES for value in a.operands[2:]}
     free = {loop.label for loop in loops_of(stage) if loop.variable in written}

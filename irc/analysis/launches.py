@@ -37,6 +37,16 @@ def aligned_bytes(buffers: Iterable[SSAValue]) -> int:
     return sum(-(-bytes_of(b.type) // gpu.WIDEST_ACCESS) * gpu.WIDEST_ACCESS for b in buffers)
 
 
+def private_bytes(scope: Operation) -> int:
+    """The most that one thread's own buffers take at once, each until its block ends."""
+    most = 0
+    for block in (block for region in scope.regions for block in region.blocks):
+        own = (op.result for op in block.ops if isinstance(op, AllocOp))
+        inner = max(map(private_bytes, block.ops), default=0)
+        most = max(most, inner + sum(bytes_of(b.type) for b in own if not is_shared(b)))
+    return most
+
+
 def check_launch(launch: LaunchOp) -> None:
     check_geometry(launch, [*launch.blocks.values()], [*launch.threads.values()])
     for op in ops_in(launch):

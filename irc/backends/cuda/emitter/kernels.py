@@ -11,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.bounds import is_safe, is_static
 from irc.analysis.buffers import is_buffer, written_roots
-from irc.analysis.launches import aligned_bytes, is_shared, shared_buffers
+from irc.analysis.launches import aligned_bytes, is_shared, private_bytes, shared_buffers
 from irc.analysis.loops import interval_of
 from irc.analysis.sizes import facts_before
 from irc.backends import failures
@@ -26,10 +26,15 @@ from irc.backends.cuda.program import Kernel
 from irc.dialects.affine import IndexOp
 from irc.dialects.building import error_at, ops_of
 from irc.dialects.elements import INDEX, constant_of
-from irc.dialects.gpu import AXES, BarrierOp, LaunchOp, ShuffleOp, launch_around
+from irc.dialects.gpu import AXES, WARP, BarrierOp, LaunchOp, ShuffleOp, launch_around
 from irc.dialects.indexed import AccessOp
 from irc.index import Index, Interval
 from irc.targets.gpu import WIDEST_ACCESS
+
+_RESIDENT_THREADS = 512
+"""Those of a multiprocessor, at 128 registers each."""
+_LARGE_TILE = range(65, 97)
+"""Registers in arrays that leave just enough of 128 for addresses and counters."""
 
 _COORDINATE = """\
 // A block's or a thread's index. Knowing its sign, the compiler divides it with fewer instructions.
@@ -72,8 +77,15 @@ def emit_kernel(
         ),
         may_fail=body.may_fail,
     )
-    head = f'extern "C" __global__ void __launch_bounds__({launch.block_size})\n{symbol}'
+    head = f'extern "C" __global__ void __launch_bounds__({_bounds_of(launch)})\n{symbol}'
     return kernel, body.writer.function(head, parameters)
+
+
+def _bounds_of(launch: LaunchOp) -> str:
+    """A large tile of registers is held to 128 of them, where one more would cost a whole block."""
+    blocks, rest = divmod(_RESIDENT_THREADS, launch.block_size)
+    is_tight = private_bytes(launch) // 4 in _LARGE_TILE and launch.block_size >= WARP and not rest
+    return f"{launch.block_size}, {blocks}" if is_tight else str(launch.block_size)
 
 
 def _span(value: SSAValue) -> Span:
