@@ -6,7 +6,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -53,6 +53,12 @@ def write_files(contents: Mapping[Path, str | bytes | Pieces]) -> None:
         for path, draft in drafts.items():
             with _reported("write", path):
                 draft.replace(_resolved(path))
+
+
+def make_folders(paths: Iterable[Path]) -> None:
+    for path in sorted(paths):
+        with _reported("create", path):
+            path.mkdir(parents=True, exist_ok=True)
 
 
 def is_standard_output(path: Path) -> bool:

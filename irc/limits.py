@@ -25,3 +25,9 @@ MAX_LIBRARY_WEIGHTS = 15 << 27
 """Bytes of constants in a library, whose code must reach past them with 32-bit offsets."""
 
 MAX_THREADS = 1024
+
+MAX_LAUNCH_ITERATIONS = 1 << 23
+"""Iterations of all the host loops in one launch for VTA, which run when it is assembled."""
+
+MAX_KERNEL_STEPS = 1 << 22
+"""Steps of one GEMM or ALU instruction of VTA."""

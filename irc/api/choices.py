@@ -12,6 +12,7 @@ TARGETS = {
     "reference": "irc.api.reference",
     "cuda": "irc.api.cuda",
     "cuda-sim": "irc.api.cuda_sim",
+    "vta-sim": "irc.api.vta",
 }
 """Each target's module, imported on demand. Its `build(job, schedule, threads)` gives the call."""
 

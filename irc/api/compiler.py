@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,12 +12,14 @@ from typing import TYPE_CHECKING
 from irc.api.choices import TARGETS, check_target, checked_threads
 from irc.api.kernel import Kernel
 from irc.api.models import deferred, is_onnx, load_model
+from irc.errors import Error
 
 if TYPE_CHECKING:
     from irc.api.cache import Entry
     from irc.api.job import Job
     from irc.api.modules import Source
     from irc.schedule.schedule import Schedule
+    from irc.targets.vta import Vta
 
 
 def compile(
@@ -25,6 +29,8 @@ def compile(
     schedule: Schedule | os.PathLike[str] | None = None,
     threads: int | None = None,
     numerics: str = "fast",
+    *,
+    vta_config: os.PathLike[str] | str | None = None,
 ) -> Kernel:
     """Compiles one function of `source`, which may be at any level of IR.
 
@@ -35,31 +41,44 @@ def compile(
             an ONNX model, as a `Path` or a `ModelProto`. Its symbolic dimensions are compiled at
             the first call with each shape.
         target: `cpu`; `cuda` for a GPU; `cuda-sim` for the same CUDA text on the CPU, with checks;
-            or `reference` for the NumPy interpreter.
+            `vta-sim` for the simulator of the VTA accelerator; or `reference` for the NumPy
+            interpreter.
         entry: the function's name; by default `main`, or else the only public function.
         schedule: steps to apply first, or the `Path` of a `.sched` file of them. The automatic
             scheduler does what they leave. The reference target ignores them.
         threads: by default, as many as this process can run at once.
         numerics: `fast`, or `strict` to keep every rounding as it is written.
+        vta_config: for `vta-sim`, the `vta_config.json` of a build other than the default.
 
     Raises:
         irc.Error: for a mistake in any of these, with its place in the source.
     """
     check_target(target)
     threads = checked_threads(threads)
+    vta = None if vta_config is None else _vta_of(vta_config, target)
     cached = cache_entry(source, target, entry, schedule, threads, numerics)
     if cached and (kernel := cached.load()):
         return kernel
     if is_onnx(source):
-        model = load_model(source)
+        model, again = load_model(source), partial(compile, vta_config=vta_config)
         if model.is_static:
-            return compile(model.bind_symbols({}), target, entry, schedule, threads, numerics)
-        return deferred(model, compile, target, entry, schedule_of(schedule), threads, numerics)
+            return again(model.bind_symbols({}), target, entry, schedule, threads, numerics)
+        return deferred(model, again, target, entry, schedule_of(schedule), threads, numerics)
     from irc.api.job import start_job
 
     given = schedule_of(schedule)
-    job = start_job(source, target, entry, numerics)
+    job = replace(start_job(source, target, entry, numerics), vta=vta)
     return cached.build(job, given) if cached else build(job, given, threads)
+
+
+def _vta_of(config: object, target: str) -> Vta:
+    from irc.targets.vta import vta_target
+
+    if target != "vta-sim":
+        raise Error(f"vta_config goes with the target 'vta-sim', not {target!r}")
+    if not isinstance(config, os.PathLike | str):
+        raise Error(f"vta_config must be the path of a file, got {type(config).__name__}")
+    return vta_target(Path(config))
 
 
 def cache_entry(

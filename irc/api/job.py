@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ from irc.remarks import Listener
 
 if TYPE_CHECKING:
     from irc.schedule.schedule import Step
+    from irc.targets.vta import Vta
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class Job:
     """Those that have been applied, given or automatic."""
     gpu: str | None = None
     """The GPU to plan for, where the target is not to choose."""
+    vta: Vta | None = None
+    """The build of VTA to compile for, unless it is the default one."""
+    exports: dict[str, Callable[[Path], Mapping[Path, str | bytes]]] = field(default_factory=dict)
+    """The files that a simulator can write of its last call: a `trace` or a `dump`, at a path."""
 
     @property
     def function(self) -> FuncOp:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from irc.api.job import Job
@@ -18,6 +20,7 @@ from irc.dialects.functions import set_numerics
 from irc.dialects.gpu import LaunchOp
 from irc.dialects.kernels import kernel_of
 from irc.dialects.tensor import ComputeOp
+from irc.dialects.vta import LaunchOp as VtaLaunchOp
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass
 from irc.passes.manager import run_passes
 
@@ -28,8 +31,13 @@ _MOST_INTERPRETED_OPS = 100_000
 def plain_call(job: Job, arguments: Sequence[Array]) -> Callable[..., Any]:
     """The interpreter, or for long loops a literal translation. It may change the job's module.
 
-    Launches run on the CUDA simulator.
+    Launches run on their machine's simulator.
     """
+    if ops_of(job.module, VtaLaunchOp):
+        from irc.api import vta
+
+        set_numerics(job.module, "strict")
+        return vta.plain_call(job)
     if ops_of(job.module, LaunchOp):
         from irc.api import cuda_sim
         from irc.passes.cuda import OutlineLaunchesPass
@@ -41,7 +49,7 @@ def plain_call(job: Job, arguments: Sequence[Array]) -> Callable[..., Any]:
     sizes += [int(array) for array in arguments if not array.shape and array.dtype.kind == "i"]
     if _interpreted_ops(job.function, max([1, *sizes])) <= _MOST_INTERPRETED_OPS:
         return checked(job.signature, partial(run_function, job.function))
-    return _translated(job)
+    return translated(job.module, job.function)
 
 
 def _interpreted_ops(op: Operation, open_size: int) -> int:
@@ -58,17 +66,16 @@ def _interpreted_ops(op: Operation, open_size: int) -> int:
     return count * min(known, default=max(open_size, *(abs(n.constant) for n in lengths)))
 
 
-def _translated(job: Job) -> Callable[..., Any]:
+def translated(module: ModuleOp, function: FuncOp) -> Callable[..., Any]:
     """Every loop runs in order and every op rounds by itself, as in the interpreter."""
     from irc.api.cpu import machine_of
     from irc.backends.cpu.emitter import emit
     from irc.backends.cpu.runtime import load
     from irc.targets.cpu import cpu_target
 
-    function = job.function
-    set_numerics(job.module, "strict")
-    run_passes(job.module, [LowerLayoutsPass(), LowerToLoopsPass()])
-    for op in job.module.walk():
+    set_numerics(module, "strict")
+    run_passes(module, [LowerLayoutsPass(), LowerToLoopsPass()])
+    for op in module.walk():
         if isinstance(op, ForOp):
             op.set_kind(LoopKind.SERIAL)
     target = cpu_target("host")

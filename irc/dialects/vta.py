@@ -35,6 +35,7 @@ MODULES = ("load", "compute", "store")
 ELEMENTS = {"inp": i8, "wgt": i8, "acc": i32}
 ALU_OPCODES = ("min", "max", "add", "shr")
 HARDWARE_LOOPS = 2
+DEFAULT_SIZES = (4, 15, 15, 18, 17)
 
 Loops = Mapping[Any, int]
 """Variables and their extents, outermost first. A variable is a name or any other object."""
@@ -45,18 +46,28 @@ class LaunchOp(DeviceOp):
     """Collects the instructions of one stream, runs it, and waits until it has finished.
 
         irc_vta.launch { ... }
+        irc_vta.launch config [5, 15, 16, 20, 18] { ... }
 
-    Loops and branches in the body depend on constants alone. Scratchpads start undefined.
+    Loops and branches in the body depend on constants alone. Scratchpads start undefined. For a
+    build other than the default, `config` has its LOG_BLOCK and then the LOG sizes of its UOP,
+    INP, WGT and ACC buffers.
     """
 
     name = "irc_vta.launch"
+    config = opt_prop_def(ArrayAttr[IntegerAttr])
     body = region_def("single_block")
     traits = traits_def(NoTerminator())
 
-    def __init__(self) -> None:
-        super().__init__(regions=[Region(Block())])
+    def __init__(self, sizes: tuple[int, ...] = DEFAULT_SIZES) -> None:
+        config = None if sizes == DEFAULT_SIZES else integer_list(sizes)
+        super().__init__(properties={"config": config}, regions=[Region(Block())])
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return DEFAULT_SIZES if self.config is None else integers_of(self.config)
 
     def verify_(self) -> None:
+        require(len(self.sizes) == len(DEFAULT_SIZES), "expected five numbers in the config")
         require(not self.body.block.args, "a launch's body takes no arguments")
         require(launch_around(self) is None, "a launch cannot hold another")
 

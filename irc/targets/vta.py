@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,12 +14,14 @@ from irc.errors import Error, Position, SourceName, suggestion
 from irc.files import read_file
 
 INSTRUCTION_BITS, MICRO_OP_BITS, WORD_BITS = 128, 32, 64
+PAGE_BYTES, STREAM_BYTES, ADDRESS_SPACE = 1 << 12, 1 << 25, 1 << 32
 COMMAND_QUEUE = 512
 TOKEN_QUEUE = 255
 """What the smaller of the two hardware designs can count."""
 WRITE_DISTANCE = 3
 """The fewest steps between two writes of one instruction to the same accumulator."""
 PORTABLE_SHIFTS = range(-16, 16)
+_CHISEL_MICRO_OPS = 2048
 
 
 class Memory(NamedTuple):
@@ -87,6 +89,17 @@ class Vta:
         return 1 << self.log_block
 
     @property
+    def sizes(self) -> tuple[int, ...]:
+        """The fields that start with `log`, in order."""
+        return tuple(getattr(self, key.lower()) for key in _SIZES)
+
+    @property
+    def usable_micro_ops(self) -> int:
+        """Those of one launch. The design behind tsim has a memory of one size, whatever is set."""
+        depth = self.memories["uop"].depth
+        return min(depth, _CHISEL_MICRO_OPS) if self.target == "tsim" else depth
+
+    @property
     def timing(self) -> Timing:
         return BOARDS[self.target]
 
@@ -134,7 +147,8 @@ def _laid_out(widths: Mapping[str, int]) -> dict[str, Field]:
 _VERSION = "0.0.2"
 _FIXED = {"LOG_INP_WIDTH": 3, "LOG_WGT_WIDTH": 3, "LOG_ACC_WIDTH": 5, "LOG_BATCH": 0}
 _SIZES = ("LOG_BLOCK", *(f"LOG_{name}_BUFF_SIZE" for name in ("UOP", "INP", "WGT", "ACC")))
-_LARGEST_LOG, _LARGEST_LOG_BLOCK = 30, 8
+_LARGEST_LOG, _LARGEST_LOG_BLOCK = 30, 6
+"""The runtime needs a weight to fit a page."""
 
 
 def vta_target(path: Path | str | None = None) -> Vta:
@@ -153,29 +167,32 @@ def vta_target(path: Path | str | None = None) -> Vta:
             raise config.error(key, f"{key} must be {value}: irc supports {what}")
     sizes: dict[str, Any] = {key.lower(): config.integer(key) for key in _SIZES}
     vta = Vta(board, file=str(path), **sizes)
-    _check_encodable(vta, config)
+    check_encodable(vta, config.error)
     return vta
 
 
-def _check_encodable(vta: Vta, config: _Config) -> None:
-    if vta.log_block > _LARGEST_LOG_BLOCK:
-        raise config.error("LOG_BLOCK", f"LOG_BLOCK is over the limit of {_LARGEST_LOG_BLOCK}")
+def check_encodable(vta: Vta, error: Callable[[str, str], Error]) -> None:
+    """`error` takes the key that is at fault, and a message."""
+    for key, size in zip(_SIZES, vta.sizes, strict=True):
+        most = _LARGEST_LOG_BLOCK if key == "LOG_BLOCK" else _LARGEST_LOG
+        if not 0 <= size <= most:
+            raise error(key, f"{key} must be from 0 to {most}")
     keys = {name: f"LOG_{name.upper()}_BUFF_SIZE" for name in ("uop", "wgt", "inp", "acc")}
     addresses = len(vta.formats["transfer"]["sram"].values)
     for name, key in keys.items():
         size, depth = vta.memories[name]
         if depth < 2:
-            raise config.error(key, f"{key} leaves no room for two elements of {size} bytes")
+            raise error(key, f"{key} leaves no room for two elements of {size} bytes")
         if depth > addresses:
             message = f"{key} gives {depth} elements, and the field 'sram' can address {addresses}"
-            raise config.error(key, f"this configuration cannot be encoded: {message}")
+            raise error(key, f"this configuration cannot be encoded: {message}")
     for kind, fields in reversed(list(vta.formats.items())):
         bits = MICRO_OP_BITS if kind == "micro-op" else INSTRUCTION_BITS
         for name, (offset, width, _) in fields.items():
             if offset + width > bits:
                 widths = ", ".join(f"{n} {vta.memories[n].index_bits}" for n in keys)
                 deepest = max(("acc", "inp", "wgt"), key=lambda n: vta.memories[n].depth)
-                raise config.error(
+                raise error(
                     keys[deepest],
                     f"this configuration cannot be encoded: the {kind} field '{name}' would end "
                     f"at bit {offset + width} of {bits} (index bits: {widths})",
@@ -201,8 +218,8 @@ class _Config:
         return self.entries[key]
 
     def integer(self, key: str) -> int:
-        if type(value := self.get(key)) is not int or not 0 <= value <= _LARGEST_LOG:
-            raise self.error(key, f"{key} must be an integer from 0 to {_LARGEST_LOG}")
+        if type(value := self.get(key)) is not int:
+            raise self.error(key, f"{key} must be an integer")
         return value
 
     def error(self, key: str, message: str) -> Error:

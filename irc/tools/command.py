@@ -92,6 +92,12 @@ def add_compile_flags(parser: ArgumentParser) -> None:
         choices=GPUS,
         help=f"the GPU that CUDA code is planned for (default: the device, or else {DEFAULT_GPU})",
     )
+    parser.add_argument(
+        "--vta-config",
+        metavar="FILE",
+        type=Path,
+        help="the vta_config.json of the VTA to compile for (default: the 16x16 build)",
+    )
 
 
 def integer_in(lowest: int, highest: int) -> Callable[[str], int]:
@@ -124,9 +130,11 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
 
     def start(target: str) -> Job:
         from irc.api.job import start_job
+        from irc.targets.vta import vta_target
 
+        vta = vta_target(flags.vta_config)
         job = start_job(source(), target, flags.entry, flags.numerics, remarks)
-        return replace(job, gpu=flags.gpu)
+        return replace(job, gpu=flags.gpu, vta=vta)
 
     return start
 

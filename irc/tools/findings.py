@@ -1,4 +1,4 @@
-"""What `irc-run` says of a call on the CUDA simulator."""
+"""What `irc-run` says of a call on a simulator."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 _COUNTS = ("races", "divergent_barriers", "out_of_bounds", "bank_conflicts")
 
 
-def describe_findings(report: Mapping[str, Any]) -> str:
+def _describe_cuda(report: Mapping[str, Any]) -> str:
     """A line for each kernel, however often it ran, then the counts and their first instances."""
     lines = []
     for kernel in report["kernels"]:
@@ -21,3 +21,24 @@ def describe_findings(report: Mapping[str, Any]) -> str:
         )
     counts = ", ".join(f"{key.replace('_', ' ')} {report[key]}" for key in _COUNTS)
     return "\n".join([*lines, f"findings: {counts}", *report["messages"]])
+
+
+def _describe_vta(report: Mapping[str, Any]) -> str:
+    """Where each stage ran, then the counters and the model's figures for all launches together."""
+    lines = [f"on VTA: {', '.join(report['on_vta']) or 'no stage'}"]
+    plain = [each["stage"] for each in report["on_host"] if not each["reason"]]
+    lines += [f"on the CPU: {', '.join(plain)}"] * bool(plain)
+    lines += [f"on the CPU: {e['stage']}: {e['reason']}" for e in report["on_host"] if e["reason"]]
+    moved = (f"{key.split('_')[0]} {report[key]}" for key in report if key.endswith("_nbytes"))
+    shares = (f"{name} {share:.1%}" for name, share in report["utilisation"].items())
+    return "\n".join(
+        [
+            *lines,
+            f"bytes: {', '.join(moved)}",
+            f"steps: gemm {report['gemm_counter']}, alu {report['alu_counter']}",
+            f"modelled: {report['cycles']} cycles; busy: {', '.join(shares)}",
+        ]
+    )
+
+
+SIMULATORS = {"cuda-sim": _describe_cuda, "vta-sim": _describe_vta}

@@ -9,6 +9,13 @@ from pathlib import Path
 from irc.api.choices import TARGETS
 from irc.tools.command import add_compile_flags, integer_in, new_parser, run_command
 
+_ONLY_WITH = {
+    "gpu": ("cuda", "cuda-sim"),
+    "vta-config": ("vta-sim",),
+    "dump": ("vta-sim",),
+    "trace": ("vta-sim",),
+}
+
 
 def main() -> int:
     parser = _parser()
@@ -41,6 +48,18 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--benchmark", action="store_true", help="measure the speed")
     parser.add_argument("--profile", action="store_true", help="time each kernel, on a CPU")
     parser.add_argument(
+        "--trace",
+        metavar="T.json",
+        type=Path,
+        help="save an accelerator's modelled timeline for Perfetto, and a picture of it as T.svg",
+    )
+    parser.add_argument(
+        "--dump",
+        metavar="DIR",
+        type=Path,
+        help="save each of VTA's streams, with DRAM before and after it, in DIR/0, DIR/1 and so on",
+    )
+    parser.add_argument(
         "-o", dest="output", metavar="OUT", type=Path, help="where --emit-schedule writes"
     )
     return parser
@@ -51,10 +70,11 @@ def _run(parser: ArgumentParser, flags: Namespace) -> None:
         parser.error("-o goes with --emit-schedule; --outputs saves the results")
     if flags.profile and flags.target != "cpu":
         parser.error(f"--profile times compiled kernels, and the {flags.target} target has none")
-    if flags.gpu and not flags.target.startswith("cuda"):
-        parser.error("--gpu goes with --target cuda or cuda-sim")
-    if flags.benchmark and flags.target == "cuda-sim":
-        parser.error("--benchmark would time the simulator, which says nothing of a GPU's speed")
+    for flag, targets in _ONLY_WITH.items():
+        if getattr(flags, flag.replace("-", "_")) and flags.target not in targets:
+            parser.error(f"--{flag} goes with --target {' or '.join(targets)}")
+    if flags.benchmark and flags.target.endswith("-sim"):
+        parser.error("--benchmark would time the simulator, which says nothing of a device's speed")
     from irc.tools.trial import run_trial
 
     run_trial(flags)

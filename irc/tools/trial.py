@@ -21,11 +21,11 @@ from irc.api.kernel import Kernel
 from irc.arrays import Array
 from irc.backends.signature import Signature
 from irc.errors import Error, FaultWarning
-from irc.files import STANDARD_STREAM, is_standard_output, write_files
+from irc.files import STANDARD_STREAM, is_standard_output, make_folders, write_files
 from irc.tools.arrays import load_arguments, to_npz
 from irc.tools.command import job_starter
 from irc.tools.comparison import describe_check
-from irc.tools.findings import describe_findings
+from irc.tools.findings import SIMULATORS
 from irc.tools.models import cache_sources
 from irc.tools.profile import describe_profile
 from irc.tools.timing import format_seconds, seconds_per_call
@@ -41,6 +41,8 @@ _MOST_VALUES_SHOWN = 8
 def run_trial(flags: Namespace) -> None:
     destination = (flags.output or STANDARD_STREAM) if flags.emit_schedule else None
     named = {"--outputs": flags.outputs, "--report": flags.report, "--emit-schedule": destination}
+    exports = {name: path for name in ("trace", "dump") if (path := getattr(flags, name))}
+    named |= {f"--{name}": path for name, path in exports.items()}
     paths = {flag: path for flag, path in named.items() if path is not None}
     for first, second in combinations(paths, 2):
         if paths[first] == paths[second]:
@@ -55,7 +57,7 @@ def run_trial(flags: Namespace) -> None:
     files: dict[Path, str | bytes] = {}
     if destination is not None:
         files[destination] = str(kernel.schedule)
-        if not (flags.outputs or flags.report or flags.check or flags.benchmark or flags.profile):
+        if len(paths) == 1 and not (flags.check or flags.benchmark or flags.profile):
             write_files(files)
             return
 
@@ -69,8 +71,8 @@ def run_trial(flags: Namespace) -> None:
     report = dict(kernel.report)
     for name, array in outputs.items():
         say(f"{name}: {_describe_array(array)}", flush=True)
-    if "launches" in report:
-        say(describe_findings(report), flush=True)
+    if describe := SIMULATORS.get(flags.target):
+        say(describe(report), flush=True)
 
     if flags.benchmark:
         report["benchmark"] = benchmark(kernel, arguments)
@@ -90,6 +92,14 @@ def run_trial(flags: Namespace) -> None:
         files[flags.outputs] = to_npz(outputs)
     if flags.report is not None:
         files[flags.report] = json.dumps(report, indent=2) + "\n"
+    for name, path in exports.items():
+        assert job is not None
+        exported = job.exports[name](path)
+        for taken in exported.keys() & files.keys():
+            raise Error(f"--{name} writes '{taken}', which another flag names too")
+        files |= exported
+        if name == "dump":
+            make_folders({path, *(file.parent for file in exported)})
     write_files(files)
 
 

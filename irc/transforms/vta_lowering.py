@@ -53,7 +53,9 @@ def lower_to_vta(launch: accel.LaunchOp, machine: Vta) -> None:
     for loop in ops_of(launch, ForOp):
         loop.set_kind(LoopKind.SERIAL)
     builder = Builder.before(launch)
-    builder.inside(lowered := builder.insert(vta.LaunchOp())).move(launch.body.block.ops)
+    builder.inside(lowered := builder.insert(vta.LaunchOp(machine.sizes))).move(
+        launch.body.block.ops
+    )
     erase(launch)
     remove_dead_ops(lowered)
 

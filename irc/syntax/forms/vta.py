@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr
 
 from irc.dialects.elements import INDEX
 from irc.dialects.indexed import IndicesAttr
+from irc.dialects.upstream.attributes import integer_list
 from irc.dialects.vta import KernelLoop, split_kernel
 from irc.errors import suggestion
 from irc.index import Index
@@ -131,6 +132,17 @@ class Kernel(Piece):
         return " ".join([*loops("loops", op.loops), *loops("uops", op.uop_loops), *addresses])
 
 
+@directive("vta_config")
+class Config(Piece):
+    SHOWS = ("config",)
+
+    def read(self, op: Draft, text: Cursor) -> None:
+        op.properties["config"] = integer_list(text.list_in("[", Cursor.integer))
+
+    def write(self, out: Writer, op: Any) -> str:
+        return "" if op.config is None else f"[{listed(op.sizes)}]"
+
+
 @directive("vta_immediate")
 class Immediate(Piece):
     SHOWS = ("immediate",)
@@ -146,7 +158,7 @@ class Immediate(Piece):
 _TOKEN = " {word source} to {word target} {attributes}"
 
 TEMPLATES = {
-    "irc_vta.launch": " {region} {attributes}",
+    "irc_vta.launch": " <?config {vta_config}?> {region} {attributes}",
     "irc_vta.load": " {vta_transfer load} {attributes} : {type buffer}",
     "irc_vta.store": " {vta_transfer store} {attributes} : {type buffer}",
     "irc_vta.gemm": " {flag reset} {vta_kernel} {attributes}",
