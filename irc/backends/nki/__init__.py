@@ -1,0 +1,1 @@
+"""The Trainium back end: NKI kernels, their costs, and a simulator that runs them."""
