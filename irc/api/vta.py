@@ -18,6 +18,7 @@ from irc.backends.arguments import checked
 from irc.backends.engines.timeline import Timeline
 from irc.backends.engines.trace import trace_files
 from irc.backends.vta.assembler import Stream
+from irc.backends.vta.emitter import emit
 from irc.backends.vta.launches import Run, assemble_all, statements_of
 from irc.backends.vta.simulator import COUNTERS
 from irc.dialects.accel import reason_for_host
@@ -70,6 +71,15 @@ def lower(job: Job, vta: Vta, schedule: Schedule | None) -> Streams:
         on_host=_host_stages(job.function),
     )
     return streams
+
+
+def to_c(job: Job, schedule: Schedule | None, name: str | None) -> str:
+    """Each stream is simulated on zeros first, so that no C is written for one with a finding."""
+    vta = job.vta or Vta()
+    streams = lower(job, vta, schedule)
+    for stream in streams.values():
+        Run.of(vta, stream, {})
+    return emit(vta, job.function, streams, name)
 
 
 def plain_call(job: Job) -> Callable[..., Any]:

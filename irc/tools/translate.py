@@ -31,6 +31,7 @@ def _parser() -> ArgumentParser:
     forms.add_argument(
         "--to-cuda", action="store_true", help="CUDA C++: the kernels, the weights and a launcher"
     )
+    forms.add_argument("--to-vta", action="store_true", help="C that calls VTA's runtime API")
     forms.add_argument(
         "--to-library",
         action="store_true",
@@ -39,7 +40,7 @@ def _parser() -> ArgumentParser:
     parser.add_argument(
         "--name",
         metavar="NAME",
-        help="what the C names start with (default: from a library's -o, or for CUDA the entry's)",
+        help="what the C names start with (default: from a library's -o, or else the entry's)",
     )
     parser.add_argument(
         "--mcpu",
@@ -58,7 +59,7 @@ def _parser() -> ArgumentParser:
 
 def _translate(parser: ArgumentParser, flags: Namespace) -> None:
     _check_flags(parser, flags)
-    (_to_gpu if flags.to_cuda else _to_cpu)(flags)
+    (_to_gpu if flags.to_cuda else _to_vta if flags.to_vta else _to_cpu)(flags)
 
 
 def _to_gpu(flags: Namespace) -> None:
@@ -73,6 +74,19 @@ def _to_gpu(flags: Namespace) -> None:
     with watched(flags, job):
         program = lower(job, gpu_target(flags.gpu), schedule, name)
     write_file(flags.output, str(Schedule(job.steps)) if flags.emit_schedule else program.text())
+
+
+def _to_vta(flags: Namespace) -> None:
+    from irc.api.compiler import schedule_of
+    from irc.api.vta import to_c
+    from irc.backends.c.names import checked_prefix
+    from irc.schedule.schedule import Schedule
+
+    name = None if flags.name is None else checked_prefix(flags.name)
+    schedule, job = schedule_of(flags.schedule), job_starter(flags)("vta-sim")
+    with watched(flags, job):
+        text = to_c(job, schedule, name)
+    write_file(flags.output, str(Schedule(job.steps)) if flags.emit_schedule else text)
 
 
 def _to_cpu(flags: Namespace) -> None:
@@ -98,16 +112,21 @@ def _to_cpu(flags: Namespace) -> None:
 
 
 def _check_flags(parser: ArgumentParser, flags: Namespace) -> None:
-    if not any((flags.to_llvm, flags.to_asm, flags.to_library, flags.to_cuda, flags.emit_schedule)):
-        forms = "--to-llvm --to-asm --to-library --to-cuda --emit-schedule"
+    for_device = flags.to_cuda or flags.to_vta
+    if not any((flags.to_llvm, flags.to_asm, flags.to_library, for_device, flags.emit_schedule)):
+        forms = "--to-llvm --to-asm --to-library --to-cuda --to-vta --emit-schedule"
         parser.error(f"one of the arguments {forms} is required")
     if flags.gpu and not flags.to_cuda:
         parser.error("--gpu goes with --to-cuda")
+    if flags.vta_config and not flags.to_vta:
+        parser.error("--vta-config goes with --to-vta")
+    if flags.to_vta and (flags.cpu or flags.target_triple):
+        parser.error("--mcpu and --target-triple are for LLVM; a C compiler builds --to-vta's file")
     if flags.to_cuda and (flags.cpu or flags.target_triple):
         parser.error("--mcpu and --target-triple describe a CPU; --to-cuda takes --gpu")
     if flags.to_library and flags.emit_schedule:
         parser.error("--emit-schedule takes the place of the output, so it excludes --to-library")
     if flags.to_library and flags.output.suffix not in (".so", ".o"):
         parser.error("--to-library needs -o NAME.so or -o NAME.o")
-    if flags.name is not None and not (flags.to_library or flags.to_cuda):
-        parser.error("--name goes with --to-library or --to-cuda")
+    if flags.name is not None and not (flags.to_library or for_device):
+        parser.error("--name goes with --to-library, --to-cuda or --to-vta")

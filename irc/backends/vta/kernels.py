@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from irc.arrays import Array
 from irc.backends.vta.instructions import ALU_OPCODES, Instruction, Opcode
 from irc.dialects.vta import HARDWARE_LOOPS, AluOp, GemmOp, KernelLoop, KernelOp
 
+T = TypeVar("T")
 _ONCE = KernelLoop("", 1, (0, 0, 0))
 
 
@@ -60,6 +61,6 @@ class Kernel(NamedTuple):
         return addresses
 
 
-def all_three(fields: Instruction, given: tuple[int, ...]) -> tuple[int, ...]:
+def all_three(fields: Instruction, given: tuple[T, ...]) -> tuple[T | int, ...]:
     """`dst`, `src` and `wgt`, from those that an op has. With an immediate, `src` is `dst`."""
     return (*given * (1 + fields.use_imm), 0, 0)[:3]
