@@ -66,7 +66,7 @@ class Swizzle:
         return Padding(self.row, 0).shape(shape)
 
     def _column(self, position: Any) -> Any:
-        return (position + position // self.period * self.shift) % self.row
+        return (position % self.row + position // self.period * self.shift) % self.row
 
     def __str__(self) -> str:
         return f"swizzled: rows of {self.row} turn by {self.shift} every {self.period} elements"

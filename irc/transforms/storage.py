@@ -31,19 +31,20 @@ from irc.dialects.affine import (
     AccumulateOp,
     AllocOp,
     ForOp,
+    IfOp,
     IndexOp,
     LoadOp,
     StageOp,
     StoreOp,
     TestOp,
 )
-from irc.dialects.building import Builder, erase, error_at
+from irc.dialects.building import Builder, erase, error_at, ops_of
 from irc.dialects.elements import element_of, scalar_constant
 from irc.dialects.indexed import AccessOp, Scalar
 from irc.dialects.names import fresh_name
 from irc.dialects.scalars import identity_of, scalar_op
 from irc.index import Index
-from irc.transforms.editing import build_nest, child_holding, fresh_stage
+from irc.transforms.editing import build_nest, child_holding, fresh_stage, only_if
 from irc.transforms.loops import keeping_independent, require_serial
 
 
@@ -183,22 +184,36 @@ def factor_reduction(lanes: ForOp, outermost: ForOp, name: str) -> None:
         raise error_at(lanes, f"{refusal}: its length has no bound")
     _require_scalar(loops_around(outermost), refusal)
     require_serial(loops_around(update, outermost.parent_op()), refusal)
+    with keeping_independent(outermost):
+        _factor(update, lanes, int(width), outermost, name)
+
+
+def _factor(update: AccumulateOp, lanes: ForOp, width: int, outermost: ForOp, name: str) -> None:
     combiner, element = update.combiner.data, update.value.type
-    loops = [(lanes.label, [int(width)])]
+    loops = [(lanes.label, [width])]
 
     builder = Builder.before(outermost)
-    partials = builder.value(AllocOp(element, [int(width)]), "partials")
+    partials = builder.value(AllocOp(element, [width]), "partials")
     identity = builder.value(scalar_constant(identity_of(combiner, element), element))
     stage = builder.insert(StageOp(fresh_stage(f"{name}.clear", outermost)))
     builder, lane = build_nest(builder.inside(stage), loops)
     builder.insert(StoreOp(identity, partials, lane))
 
-    builder = Builder.after(outermost)
+    builder = only_if(_element_guards(update, outermost), Builder.after(outermost))
     stage = builder.insert(StageOp(fresh_stage(f"{name}.total", outermost)))
     builder, lane = build_nest(builder.inside(stage), loops)
     partial = builder.value(LoadOp(partials, lane))
     builder.insert(AccumulateOp(combiner, partial, update.source, update.indices, unordered=True))
     update.retarget(partials, [Index.of(lanes.variable) - lanes.lower[0]])
+
+
+def _element_guards(update: AccumulateOp, loop: ForOp) -> list[Index]:
+    """What keeps `update` from an element that is not its own, as the test of a tail does."""
+    branches = [branch for branch in ops_of(loop, IfOp) if is_inside(update, branch)]
+    tests = (branch.condition.owner for branch in branches if branch.then.is_ancestor(update))
+    conditions = (index for test in tests if isinstance(test, TestOp) for index in test.indices)
+    fixed = [c for c in conditions if not any(is_defined_in(v, loop) for v in c.variables)]
+    return [*fixed, *inside_conditions(update)] if branches and is_safe(update) else fixed
 
 
 def name_of_copy(buffer: SSAValue, space: str | None) -> str | None:

@@ -123,6 +123,7 @@ TRAPS = {
         ROW_SUMS,
         "split k 4; bind i blockIdx.x; bind k_o threadIdx.x; vectorize k_i",
     ),
+    "partial sums behind the test of a tail": (ROW_SUMS, "split i 3 tail=predicate; factor k"),
     "a shuffle in a loop that threads leave apart": (
         ROW_SUMS,
         "split i 3; split k 32; bind i_o threadIdx.y; bind k_i threadIdx.x",
