@@ -22,6 +22,9 @@ from irc.index import Index, delinearize, strides_of
 from irc.remarks import declining, remark
 from irc.targets.gpu import BANK_BYTES, BANKS, MAX_SHARED_BYTES, WIDEST_ACCESS
 
+_WORTHWHILE = 0.75
+"""A layout that leaves more of the conflicts than this does not pay for its arithmetic."""
+
 
 @dataclass(frozen=True)
 class Padding:
@@ -73,14 +76,22 @@ class Swizzle:
 
 
 def avoid_bank_conflicts(launch: LaunchOp) -> None:
-    for buffer in shared_buffers(launch):
-        spare = MAX_SHARED_BYTES - aligned_bytes(shared_buffers(launch))
+    """One layout may go on top of another, so a second run finds nothing to do."""
+    for number in range(len(shared_buffers(launch))):
         with declining():
-            _improve(buffer, spare - spare % WIDEST_ACCESS)
+            while _improve(shared_buffers(launch)[number], _spare_bytes(launch)):
+                pass
 
 
-def _improve(buffer: SSAValue, spare_bytes: int) -> None:
-    """Takes the layout with the fewest conflicts. Padding goes first, as it adds no arithmetic."""
+def _spare_bytes(launch: LaunchOp) -> int:
+    return MAX_SHARED_BYTES - aligned_bytes(shared_buffers(launch))
+
+
+def _improve(buffer: SSAValue, spare_bytes: int) -> bool:
+    """Takes the layout with the fewest conflicts, and says whether it has any.
+
+    Padding goes first, as it adds no arithmetic.
+    """
     alloc, name = buffer.owner, f"%{buffer.name_hint or 'buffer'}"
     assert isinstance(alloc, AllocOp)
     users = [use.operation for use in buffer.uses]
@@ -88,18 +99,19 @@ def _improve(buffer: SSAValue, spare_bytes: int) -> None:
     phases = [found for found in map(phases_of, accesses) if found is not None]
     before = sum(each.conflicts().cycles for each in phases)
     if not before:
-        return
+        return False
     if len(phases) < len(users) or any(access.fallback is not None for access in accesses):
         raise error_at(alloc, f"cannot lay out {name} anew: not every use of it is a known access")
-    best, least = None, before
+    best, least = None, int(before * _WORTHWHILE) + 1
     for layout in _layouts(buffer, max(each.width for each in phases), spare_bytes):
         if (cycles := _cycles(phases, layout, least)) < least:
             best, least = layout, cycles
         if not least:
             break
     if best is None or not _relay(alloc, accesses, best):
-        raise error_at(alloc, f"no padding or swizzle that fits removes conflicts from {name}")
+        raise error_at(alloc, f"no padding or swizzle that fits removes enough conflicts from {name}")
     remark(f"{name} is {best}: {before} conflicts become {least}", position_of(alloc))
+    return least > 0
 
 
 def _cycles(phases: Sequence[Phases], layout: Padding | Swizzle, enough: int) -> int:

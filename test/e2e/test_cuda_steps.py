@@ -45,6 +45,7 @@ def test_a_schedule_from_the_book(example, monkeypatch):
         counts.append(kernel.report["bank_conflicts"])
         assert counts[-1] == book.conflicts_in(module)
         irc.run_pipeline(module, "irc-avoid-bank-conflicts")
+    assert book.conflicts_in(module) == counts[-1], "a second run of the pass found more to do"
     assert counts[0] > counts[1] if has_conflicts else counts == [0]
 
 

@@ -29,8 +29,9 @@ def test_the_snippets_of_a_page_run_in_order(page, monkeypatch):
         exec(block, names)
 
 
-def test_the_guide_shows_the_schedule_that_its_commands_use():
-    assert blocks("scheduling.md", "sched") == [(ROOT / "examples/book/matmul.sched").read_text()]
+@pytest.mark.parametrize(("page", "folder"), [("scheduling.md", "book"), ("cuda.md", "book/gpu")])
+def test_a_guide_shows_the_schedule_that_its_commands_use(page, folder):
+    assert blocks(page, "sched") == [(ROOT / "examples" / folder / "matmul.sched").read_text()]
 
 
 def test_every_step_and_every_builder_function_is_described():

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import gcd
 
+from irc.analysis.bindings import kernel_around
 from irc.analysis.buffers import accesses_in
-from irc.analysis.loops import most_trips
+from irc.analysis.loops import is_defined_in, most_trips
 from irc.analysis.transfers import run_width
 from irc.dialects.elements import bytes_of
 from irc.dialects.gpu import AXES, WARP
@@ -26,12 +28,18 @@ def bind_grid(steps: StageRecorder, loops: Sequence[str]) -> None:
 
 
 def vector_width(steps: StageRecorder, loop: str) -> int:
-    """The longest runs of `loop` that are one aligned access to each of the largest buffers."""
-    variable = find_loop(steps.stage, loop).variable
+    """The longest runs of `loop` that are one aligned access to each of the largest buffers.
+
+    The block's own buffers will lay several rows end to end, so there the runs must fill a row.
+    """
+    target, kernel = find_loop(steps.stage, loop), kernel_around(steps.stage)
+    variable, length = target.variable, int(most_trips(target))
     moving = [access for access in accesses_in(steps.stage) if variable in access.operands]
     largest = max((bytes_of(access.source.type) for access in moving), default=0)
     main = (access for access in moving if 8 * bytes_of(access.source.type) > largest)
-    return min((run_width(access, variable) for access in main), default=1)
+    width = min((run_width(access, variable) for access in main), default=1)
+    is_inner = any(is_defined_in(access.source, kernel) for access in moving if access.indices)
+    return gcd(width, length) if is_inner else width
 
 
 def block_size(threads: int, gpu: Gpu) -> int:
