@@ -59,7 +59,7 @@ class Timing:
     dma_latency: int = 32
     """From a transfer's start to its first byte."""
     dma_row: int = 2
-    """The bus is idle this long for each row, which is a burst of its own."""
+    """Each row is a burst of its own, and holds the bus this much longer than its bytes do."""
     pad_element: int = 1
 
 
@@ -191,7 +191,8 @@ def check_encodable(vta: Vta, error: Callable[[str, str], Error]) -> None:
         for name, (offset, width, _) in fields.items():
             if offset + width > bits:
                 widths = ", ".join(f"{n} {vta.memories[n].index_bits}" for n in keys)
-                deepest = max(("acc", "inp", "wgt"), key=lambda n: vta.memories[n].depth)
+                used = ("acc", "inp", "wgt") if kind == "micro-op" else keys
+                deepest = max(used, key=lambda n: vta.memories[n].depth)
                 raise error(
                     keys[deepest],
                     f"this configuration cannot be encoded: the {kind} field '{name}' would end "

@@ -1,0 +1,50 @@
+"""Engines that run queues in order: their ordering, their timeline and its files."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from irc.backends.engines.ordering import Order, Tokens
+from irc.backends.engines.timeline import Task, Timeline, run_tasks
+from irc.backends.engines.trace import trace_files
+
+
+def test_order_passes_through_a_third_engine_and_no_further():
+    tokens = Tokens([[], [], ["ab"], ["bc"]], [["ab"], [], ["bc"], []])
+    order = Order.of(["a", "a", "b", "c"], tokens.waits())
+    assert [order.is_before(task, 3) for task in range(3)] == [True, False, True]
+    assert not order.stuck
+
+
+def test_a_task_may_wait_for_a_later_one():
+    assert list(Order.of(["a", "a", "b"], [[2], [], []]).clocks) == [2, 0, 1]
+    assert Order.of(["a", "a", "b"], [[2], [], [1]]).stuck == [0, 2]
+
+
+def timeline():
+    tasks = [
+        Task("a", "long", "", 10, "bus", 100),
+        Task("b", "short", "", 30, "bus", 20),
+        Task("c", "<work> & \0", "", 50),
+        Task("b", "short", "", 5),
+    ]
+    return Timeline(("a", "b", "c"), 100, run_tasks(tasks, [[], [], [1], []]), ((1, 2),))
+
+
+def test_tasks_share_a_resource_while_both_use_it():
+    ends = [(span.start, span.end) for span in timeline().spans]
+    assert ends == [(0, 130), (0, 70), (70, 120), (70, 75)]
+    busy = {"a": 130, "b": 75, "c": 50, "bus": 120}
+    assert timeline().utilisation() == pytest.approx({k: n / 130 for k, n in busy.items()})
+
+
+def test_the_trace_and_the_picture_are_well_formed():
+    files = trace_files(timeline().then(timeline()), "a </text> b", Path("t.json"))
+    events = json.loads(files[Path("t.json")])["traceEvents"]
+    slices = [(event["ts"], event["dur"]) for event in events if event["ph"] == "X"]
+    assert slices[2] == (0.7, 0.5) and slices[6] == (2.0, 0.5)
+    assert [event["tid"] for event in events if event["ph"] in "sf"] == [2, 3, 2, 3]
+    texts = list(ElementTree.fromstring(files[Path("t.svg")]).itertext())
+    assert "a </text> b: 260 modelled cycles, 2.6 µs at 100 MHz" in texts and "<work> & ?" in texts
