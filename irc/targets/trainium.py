@@ -21,7 +21,7 @@ class Overheads:
     The fitted ones come from measurements on Trn2, and Trn1 borrows them.
     """
 
-    launch_ns: float = 10_400
+    launch_ns: float = 10_500
     """Starting and ending a kernel. Fitted."""
     dma_issue_ns: float = 485
     """Making the descriptors of one DMA, however small. Fitted."""
@@ -31,7 +31,7 @@ class Overheads:
     """From the start of a DMA's issue to its first byte."""
     dma_run_bytes: int = 256
     """Each contiguous run of a DMA takes as long as this many bytes more."""
-    matmul_cycles: int = 20
+    matmul_cycles: int = 19
     """Changing the stationary operand, in each pass of the tensor engine. Fitted."""
     lane_cycles: int = 100
     """Starting an instruction on the vector, scalar or GpSimd engine."""

@@ -19,7 +19,7 @@ def text_of(page):
     return (ROOT / "docs" / page).read_text()
 
 
-@pytest.mark.parametrize("page", ["builder.md", "scheduling.md"])
+@pytest.mark.parametrize("page", ["builder.md", "nki-sim.md", "scheduling.md"])
 def test_the_snippets_of_a_page_run_in_order(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from irc.backends.nki.simulator.stream import DMA, Instruction
+from irc.backends.engines.timeline import Span, Task, Timeline
+from irc.backends.nki.simulator.stream import DMA, LOADS, STORES, Instruction
 from irc.backends.nki.simulator.timing import Times
 from irc.targets.trainium import ENGINES, Trainium
 
 DMA_ISSUE, DMA_TRANSFER, LAUNCH = "dma issue", "dma transfer", "launch"
+_DMA_KINDS = {LOADS: "load", STORES: "store"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,28 @@ class Findings:
     @property
     def dma_bytes(self) -> int:
         return sum(instruction.size for instruction in self.instructions)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        """In cycles of the tensor engine. A DMA has a span for its issue and one for its bytes."""
+        clock, (starts, ends) = self.machine.tensor_ghz, self.times
+        spans: list[Span] = []
+
+        def add(resource: str, kind: str, label: str, start: float, end: float) -> None:
+            task = Task(resource, kind, label, (end - start) * clock)
+            spans.append(Span(task, start * clock, end * clock, end * clock))
+
+        add(LAUNCH, LAUNCH, LAUNCH, 0, self.machine.overheads.launch_ns)
+        last_spans, arrows = list[int](), list[tuple[int, int]]()
+        for each, start, end in zip(self.instructions, starts, ends, strict=True):
+            holders = [n for n in each.waits if ends[n] == start]
+            arrows += [(last_spans[holder], len(spans)) for holder in holders[:1]]
+            kind, label = _DMA_KINDS.get(each.queue, each.name), f"{each.name}, line {each.line}"
+            add(_resource(each), kind, label, start, start + each.nanoseconds)
+            if each.queue in DMA:
+                add(DMA_TRANSFER, kind, f"{label}, {each.size:,} bytes", end - each.transfer, end)
+            last_spans.append(len(spans) - 1)
+        return Timeline(tuple(self.utilisation), clock * 1000, tuple(spans), tuple(arrows))
 
     def report(self) -> dict[str, object]:
         """The figures, ready for JSON."""

@@ -1,12 +1,8 @@
-"""The older API, `neuronxcc.nki`, as a layer over the current instructions.
-
-There an instruction returns its result. One whose result is at once assigned to a slice, or added
-to one, waits for that assignment and then writes there, with no tile in between.
-"""
+"""The older API, `neuronxcc.nki`, as a layer over the current instructions."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import prod
@@ -20,12 +16,12 @@ from irc.backends.nki.simulator.core import Core
 from irc.backends.nki.simulator.dtypes import FLOAT32, DType, dtype_of
 from irc.backends.nki.simulator.layouts import Shape
 from irc.backends.nki.simulator.operators import OPERATORS
-from irc.backends.nki.simulator.storage import PSUM, SBUF, Memory
+from irc.backends.nki.simulator.results import Result, hooks
+from irc.backends.nki.simulator.storage import PSUM, SBUF
 from irc.backends.nki.simulator.symbols import concrete, on_constants, traced_range, value_of
 from irc.backends.nki.simulator.tensors import Tensor, integer, sizes
 from irc.errors import Error
 
-BUILTINS = {"range": traced_range, "min": on_constants(min), "max": on_constants(max)}
 _UNKNOWN = enums.engine.unknown
 
 
@@ -85,25 +81,20 @@ class _Blocks:
         self[key][...] = value
 
 
-@dataclass(frozen=True)
-class _Result:
-    """An instruction that has not been told where to write."""
-
-    shape: Shape
-    dtype: DType
-    memory: Memory | None
-    """Where it must write, if it cannot write anywhere on chip."""
-    write: Callable[..., None]
-    is_product: bool = False
-
-
 class Legacy:
-    def __init__(self, core: Core, assigned: Collection[int]) -> None:
-        """The calls on the lines in `assigned` are the right side of an assignment to a tensor."""
-        self._core, self._assigned = core, assigned
+    def __init__(self, core: Core) -> None:
+        self._core = core
         self._tensor: type[LegacyTensor] = type(
             "tensor", (LegacyTensor,), {"__slots__": (), "api": self}
         )
+
+    def builtins(self) -> dict[str, object]:
+        return {
+            "range": traced_range,
+            "min": on_constants(min),
+            "max": on_constants(max),
+            **hooks(self._tile, (Tensor, _Blocks)),
+        }
 
     def modules(self) -> ModuleType:
         def members(names: str) -> dict[str, object]:
@@ -134,7 +125,7 @@ class Legacy:
         if isinstance(value, int | float):
             lanes.memset(self._core, dst, value)
         elif (
-            isinstance(value, _Result)
+            isinstance(value, Result)
             and value.memory in (None, dst.buffer)
             and (value.dtype is dst.dtype or (value.dtype is FLOAT32 and value.memory is not PSUM))
         ):
@@ -143,7 +134,7 @@ class Legacy:
             lanes.tensor_copy(self._core, dst, self._tile(value))
 
     def add(self, dst: Tensor, value: Any) -> None:
-        if isinstance(value, _Result) and value.is_product and dst.buffer is PSUM:
+        if isinstance(value, Result) and value.is_product and dst.buffer is PSUM:
             if not dst.storage.summed.holds(dst):
                 raise Error("a matmul adds only to PSUM that nl.zeros made or a matmul wrote")
             value.write(dst, accumulate=True)
@@ -172,10 +163,10 @@ class Legacy:
                 lanes.memset(self._core, tile, 0)
         return made
 
-    def load(self, src: Tensor, *, dtype: Any = None) -> object:
+    def load(self, src: Tensor, *, dtype: Any = None) -> Result:
         shape = src.shape if src.ndim > 1 else (*src.shape, 1)
         write = partial(dma.dma_copy, self._core, src=src)
-        return self._give(_Result(shape, _dtype(dtype or src.dtype), SBUF, write))
+        return Result(shape, _dtype(dtype or src.dtype), SBUF, write)
 
     def store(self, dst: Tensor, value: Tensor) -> None:
         self.dma_copy(dst=dst, src=value)
@@ -190,34 +181,36 @@ class Legacy:
     ) -> None:
         dma.dma_copy(self._core, dst, src, oob_mode=oob_mode, dge_mode=dge_mode)
 
-    def nc_matmul(self, stationary: Any, moving: Any, **modes: Any) -> object:
-        stationary, moving = self._input("stationary", stationary), self._input("moving", moving)
+    def nc_matmul(self, stationary: Any, moving: Any, **modes: Any) -> Result:
+        self._core.tile("stationary", stationary)
+        self._core.tile("moving", moving)
         if "accumulate" in modes:
             raise Error("the legacy nc_matmul has no `accumulate`; add its result with `+=`")
         modes.update(stationary=stationary, moving=moving, accumulate=False)
         write = partial(matmuls.nc_matmul, self._core, **modes)
         shape = stationary.layout.size, *moving.shape[1:]
-        return self._give(_Result(shape, FLOAT32, PSUM, write, is_product=True))
+        return Result(shape, FLOAT32, PSUM, write, is_product=True)
 
-    def nc_transpose(self, data: Any, *, dtype: Any = None, engine: object = _UNKNOWN) -> object:
-        data = self._input("data", data)
+    def nc_transpose(self, data: Any, *, dtype: Any = None, engine: object = _UNKNOWN) -> Result:
+        self._core.tile("data", data)
         shape = data.layout.size, data.shape[0]
         small = max(shape) <= self._core.machine.max_vector_transpose
         on_vector = engine is enums.engine.vector or (engine is _UNKNOWN and small)
         write = partial(matmuls.nc_transpose, self._core, data=data, engine=engine)
-        result = _Result(shape, data.dtype, SBUF if on_vector else PSUM, write)
+        result = Result(shape, data.dtype, SBUF if on_vector else PSUM, write)
         if _dtype(dtype or data.dtype) is not data.dtype:
-            return self.tensor_copy(result, dtype=dtype)
-        return self._give(result)
+            return self.tensor_copy(self._tile(result), dtype=dtype)
+        return result
 
-    def tensor_copy(self, src: Any, *, dtype: Any = None, engine: object = _UNKNOWN) -> object:
-        src = self._input("src", src)
+    def tensor_copy(self, src: Any, *, dtype: Any = None, engine: object = _UNKNOWN) -> Result:
+        self._core.tile("src", src)
         return self._like(src, dtype, lanes.tensor_copy, src, engine)
 
     def tensor_tensor(
         self, data1: Any, data2: Any, op: Any, *, dtype: Any = None, engine: object = _UNKNOWN
-    ) -> object:
-        data1, data2 = self._input("data1", data1), self._input("data2", data2)
+    ) -> Result:
+        self._core.tile("data1", data1)
+        self._core.tile("data2", data2)
         dtype = dtype or _promoted(data1, data2)
         return self._like(data1, dtype, lanes.tensor_tensor, data1, data2, _operator(op), engine)
 
@@ -233,10 +226,10 @@ class Legacy:
         *,
         dtype: Any = None,
         engine: object = _UNKNOWN,
-    ) -> object:
-        data = self._input("data", data)
-        first = _operator(op0), self._tile(operand0), reverse0
-        second = _operator(op1), self._tile(operand1), reverse1
+    ) -> Result:
+        self._core.tile("data", data)
+        first = _operator(op0), operand0, reverse0
+        second = _operator(op1), operand1, reverse1
         return self._like(data, dtype, lanes.tensor_scalar, data, *first, *second, engine)
 
     def scalar_tensor_tensor(
@@ -250,9 +243,10 @@ class Legacy:
         reverse0: bool = False,
         reverse1: bool = False,
         dtype: Any = None,
-    ) -> object:
-        data, operand1 = self._input("data", data), self._input("operand1", operand1)
-        steps = _operator(op0), self._tile(operand0), _operator(op1), operand1, reverse0, reverse1
+    ) -> Result:
+        self._core.tile("data", data)
+        self._core.tile("operand1", operand1)
+        steps = _operator(op0), operand0, _operator(op1), operand1, reverse0, reverse1
         dtype = dtype or _promoted(data, operand1)
         return self._like(data, dtype, lanes.scalar_tensor_tensor, data, *steps)
 
@@ -265,8 +259,8 @@ class Legacy:
         dtype: Any = None,
         negate: bool = False,
         keepdims: bool = False,
-    ) -> object:
-        data = self._input("data", data)
+    ) -> Result:
+        self._core.tile("data", data)
         if lanes.first_reduced(data, axis) != 1:
             raise Error("the legacy API numbers axes ambiguously, so reduce all the free axes")
         shape = (data.shape[0], *[1] * (data.ndim - 1 if keepdims else 1))
@@ -284,37 +278,30 @@ class Legacy:
         reduce_res: Any = None,
         reduce_cmd: object = enums.reduce_cmd.idle,
         dtype: Any = None,
-    ) -> object:
-        data = self._input("data", data)
-        bias = None if bias is None else self._input("bias", bias)
-        arguments = _operator(op), data, bias, self._tile(scale)
+    ) -> Result:
+        self._core.tile("data", data)
+        if bias is not None:
+            self._core.tile("bias", bias)
+        arguments = _operator(op), data, bias, scale
         summing = _operator(reduce_op), reduce_res, reduce_cmd
         return self._like(data, dtype, lanes.activation, *arguments, *summing)
 
-    def reciprocal(self, data: Any, *, dtype: Any = None) -> object:
-        data = self._input("data", data)
+    def reciprocal(self, data: Any, *, dtype: Any = None) -> Result:
+        self._core.tile("data", data)
         return self._like(data, dtype, lanes.reciprocal, data)
 
-    def memset(self, shape: Any, value: float, dtype: Any, *, engine: object = _UNKNOWN) -> object:
+    def memset(self, shape: Any, value: float, dtype: Any, *, engine: object = _UNKNOWN) -> Result:
         return self._lanes(sizes(shape), dtype, lanes.memset, value, engine)
 
-    def _like(self, data: Tensor, dtype: Any, run: Callable[..., None], *arguments: Any) -> object:
+    def _like(self, data: Tensor, dtype: Any, run: Callable[..., None], *arguments: Any) -> Result:
         return self._lanes(data.shape, dtype or data.dtype, run, *arguments)
 
-    def _lanes(self, shape: Shape, dtype: Any, run: Callable[..., None], *arguments: Any) -> object:
-        return self._give(
-            _Result(shape, _dtype(dtype), None, lambda dst: run(self._core, dst, *arguments))
-        )
-
-    def _give(self, result: _Result) -> object:
-        return result if self._core.caller().f_lineno in self._assigned else self._tile(result)
-
-    def _input(self, role: str, value: Any) -> Tensor:
-        return self._core.tile(role, self._tile(value))
+    def _lanes(self, shape: Shape, dtype: Any, run: Callable[..., None], *arguments: Any) -> Result:
+        return Result(shape, _dtype(dtype), None, lambda dst: run(self._core, dst, *arguments))
 
     def _tile(self, value: Any) -> Any:
         """Gives a result a tile of its own."""
-        if not isinstance(value, _Result):
+        if not isinstance(value, Result):
             return value
         tile = self._core.allocate(self._tensor, value.shape, value.dtype, value.memory or SBUF)
         value.write(tile)

@@ -47,7 +47,7 @@ def _silu_dx(x: Array) -> Array:
 
 
 def _normal(x: Array) -> Array:
-    return (1 + _erf(x / math.sqrt(2))) / 2
+    return np.asarray((1 + _erf(x / math.sqrt(2))) / 2)
 
 
 def _shift_right(x: Array, places: Array) -> Array:

@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from irc.arrays import Array
 from irc.backends.nki.simulator import legacy, subset
@@ -21,6 +22,7 @@ from irc.backends.nki.simulator.core import Core
 from irc.backends.nki.simulator.dtypes import dtype_of
 from irc.backends.nki.simulator.findings import Findings
 from irc.backends.nki.simulator.language import Kernel, current_modules
+from irc.backends.nki.simulator.results import route_results
 from irc.backends.nki.simulator.storage import PSUM, SBUF, Memory
 from irc.backends.nki.simulator.tensors import Tensor, sizes
 from irc.backends.nki.simulator.timing import schedule
@@ -37,17 +39,19 @@ class Simulation:
         self._file = SourceName.of(name, source)
         try:
             tree = ast.parse(source, name)
+            self._legacy = subset.is_legacy(tree, self._file)
+            subset.check_subset(tree, self._file, self._legacy)
+            tree = route_results(tree) if self._legacy else tree
             self._code = compile(tree, name, "exec", dont_inherit=True, optimize=0)
         except SyntaxError as error:
             position = Position(self._file, error.lineno or 1, error.offset or 1)
             raise Error(error.msg, position) from None
-        self._legacy = subset.is_legacy(tree, self._file)
-        self._assigned = subset.assigned_lines(tree)
-        subset.check_subset(tree, self._file, self._legacy)
 
     def run(self, function: str, *arguments: Any) -> tuple[tuple[Array, ...], Findings]:
         """Arrays go to HBM, and other arguments are compile-time values."""
-        outputs, findings = self._simulate(function, arguments, arithmetic=True)
+        # A tile's product is so small that on a busy machine threads mostly wait for each other.
+        with threadpool_limits(1, user_api="blas"):
+            outputs, findings = self._simulate(function, arguments, arithmetic=True)
         return tuple(output.storage.array(output).copy() for output in outputs), findings
 
     def time(self, function: str, *arguments: Any) -> Findings:
@@ -74,7 +78,7 @@ class Simulation:
 
     def _load(self, core: Core, function: str) -> Kernel:
         """Runs the file's top level, with an `import` of its own that finds the simulator."""
-        api = legacy.Legacy(core, self._assigned) if self._legacy else None
+        api = legacy.Legacy(core) if self._legacy else None
         package = current_modules(core) if api is None else api.modules()
 
         def importing(
@@ -88,7 +92,7 @@ class Simulation:
                 module = getattr(module, part)
             return module if members else package
 
-        own = vars(builtins) | {"__import__": importing} | (legacy.BUILTINS if api else {})
+        own = vars(builtins) | {"__import__": importing} | (api.builtins() if api else {})
         core.globals.update(__name__="kernel", __builtins__=own)
         with self._locating(core, 1):
             exec(self._code, core.globals)

@@ -35,16 +35,6 @@ def check_subset(tree: ast.Module, file: str, legacy: bool) -> None:
         raise Error.of_all(errors)
 
 
-def assigned_lines(tree: ast.Module) -> frozenset[int]:
-    """The lines of the calls whose results are assigned to a slice or added in place."""
-    return frozenset(
-        node.value.lineno
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Assign | ast.AugAssign) and isinstance(node.value, ast.Call)
-        if isinstance(node, ast.AugAssign) or list(map(type, node.targets)) == [ast.Subscript]
-    )
-
-
 def _compiled_functions(tree: ast.Module) -> list[ast.FunctionDef]:
     """The kernels, and the functions that they name. The rest of the file is plain Python."""
     functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
@@ -64,8 +54,8 @@ def _compiled_functions(tree: ast.Module) -> list[ast.FunctionDef]:
 def _current_faults(function: ast.FunctionDef) -> Iterator[_Fault]:
     for node in ast.walk(function):
         match node:
-            case ast.arguments(kwonlyargs=[first, *_]):
-                yield first, "the NKI compiler takes no keyword-only parameters"
+            case ast.arguments(vararg=None, kwonlyargs=[first, *_]):
+                yield first, "the NKI compiler takes no `*` before keyword-only parameters"
             case ast.Compare(ops=ops) if any(isinstance(op, ast.Is | ast.IsNot) for op in ops):
                 yield node, "the NKI compiler has no `is`; compare with `==` or `!=`"
             case ast.Dict(keys=keys):

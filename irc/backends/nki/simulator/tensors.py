@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, NoReturn, Self
 
 from irc.backends.nki.simulator.dtypes import DType
-from irc.backends.nki.simulator.layouts import Layout, Shape, dense_strides, layout_of, restride
+from irc.backends.nki.simulator.layouts import Shape, dense_strides, layout_of, restride
 from irc.backends.nki.simulator.storage import Memory, Storage
 from irc.errors import Error
 
@@ -32,11 +32,13 @@ def sizes(shape: object) -> Shape:
 class Tensor:
     """What both generations of the API have: subscripts and `reshape`."""
 
-    __slots__ = ("offset", "shape", "size", "storage", "strides")
+    __slots__ = ("layout", "offset", "shape", "size", "storage", "strides")
 
     def __init__(self, storage: Storage, shape: Shape, strides: Shape, offset: int = 0) -> None:
         self.storage, self.shape, self.strides, self.offset = storage, shape, strides, offset
         self.size = prod(shape)
+        self.layout = layout_of(shape[storage.on_chip :], strides[storage.on_chip :])
+        """Of one partition on chip, and of the whole in HBM."""
 
     def __repr__(self) -> str:
         return f"a {'x'.join(map(str, self.shape))} {self.dtype} tensor in {self.buffer.value}"
@@ -52,13 +54,6 @@ class Tensor:
     @property
     def ndim(self) -> int:
         return len(self.shape)
-
-    @property
-    def layout(self) -> Layout:
-        """Of one partition on chip, and of the whole in HBM."""
-        if self.storage.on_chip:
-            return layout_of(self.shape[1:], self.strides[1:])
-        return layout_of(self.shape, self.strides)
 
     def __bool__(self) -> NoReturn:
         raise Error("control flow cannot depend on a tensor")
