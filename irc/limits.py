@@ -29,5 +29,8 @@ MAX_THREADS = 1024
 MAX_LAUNCH_ITERATIONS = 1 << 23
 """Iterations of all the host loops in one launch for VTA, which run when it is assembled."""
 
+MAX_INSTRUCTION_RUNS = 1 << 20
+"""Runs of the instructions in one `irc_accel.launch`, each of which is followed to place tokens."""
+
 MAX_KERNEL_STEPS = 1 << 22
 """Steps of one GEMM or ALU instruction of VTA."""

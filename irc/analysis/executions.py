@@ -7,14 +7,20 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import groupby
+from math import prod
 from typing import Any, TypeVar
 
 from xdsl.ir import Operation
 
-from irc.analysis.loops import interval_of, loops_around
+from irc.analysis.buffers import accesses_in
+from irc.analysis.loops import interval_of, loops_around, most_trips
+from irc.dialects.accel import InstructionOp, LaunchOp
 from irc.dialects.affine import ForOp, IfOp, TestOp
 from irc.dialects.building import OpT, error_at, ops_of
+from irc.dialects.elements import is_dynamic
+from irc.dialects.indexed import IndexedOp
 from irc.index import Index, linearize
+from irc.limits import MAX_INSTRUCTION_RUNS
 
 K = TypeVar("K", bound=Hashable)
 Point = tuple[int, ...]
@@ -44,6 +50,22 @@ def executions(scope: Operation, *kinds: type[OpT]) -> Iterator[tuple[OpT, Value
                 yield from run(child, inner)
 
     return run(scope, {})
+
+
+def require_fixed(launch: LaunchOp) -> None:
+    """Refuses a launch whose instructions cannot be followed one by one, with their addresses."""
+    for op in ops_of(launch, IndexedOp):
+        counters = {loop.variable for loop in loops_around(op, launch)}
+        for value in (v for v in op.operands[op.FIXED_OPERANDS :] if v not in counters):
+            name = f"%{value.name_hint}" if value.name_hint else "a value that this uses"
+            raise error_at(op, f"a launch can depend on its own loops alone, and not on {name}")
+    for access in accesses_in(launch):
+        if is_dynamic(type := access.source.type):
+            raise error_at(access, f"a launch uses buffers of static shape, unlike {type}")
+    nests = (loops_around(op, launch) for op in ops_of(launch, InstructionOp))
+    if (runs := sum(prod(map(most_trips, loops)) for loops in nests)) > MAX_INSTRUCTION_RUNS:
+        limit = f"over the limit of {MAX_INSTRUCTION_RUNS}; use larger tiles"
+        raise error_at(launch, f"this launch may run {runs:.0f} instructions, {limit}")
 
 
 def steps_of(loop: ForOp, values: Values) -> range:

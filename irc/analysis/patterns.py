@@ -114,6 +114,29 @@ def merged(dimensions: Sequence[Dimension]) -> list[Dimension]:
     return found
 
 
+def as_rows(dimensions: Sequence[Dimension]) -> tuple[list[Dimension], Dimension, Dimension]:
+    """A copy that is dense on its second side, as the loops around it, its rows, and one row."""
+    outer = merged(dimensions)
+    row = outer.pop() if outer and outer[-1].strides == (1, 1) else Dimension("once", (1, 1), 1)
+    if outer and outer[-1].strides[0] >= 0 and outer[-1].strides[1] == row.whole:
+        return outer[:-1], outer[-1], row
+    return outer, one_row(row), row
+
+
+def one_row(row: Dimension) -> Dimension:
+    return Dimension("once", (row.inside, row.whole), 1)
+
+
+def is_one_to_one(dimensions: Sequence[Dimension], access: int) -> bool:
+    """Whether each stride of that access steps over all that the smaller ones reach."""
+    reach = 0
+    for stride, count in sorted((abs(dim.strides[access]), dim.whole) for dim in dimensions):
+        if count > 1 and stride <= reach:
+            return False
+        reach += stride * (count - 1)
+    return True
+
+
 def _runs_on(inner: Dimension, outer: Dimension) -> bool:
     follows = outer.strides == tuple(stride * inner.inside for stride in inner.strides)
     return follows and not inner.is_padded and not outer.is_padded

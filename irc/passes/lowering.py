@@ -64,12 +64,17 @@ class SpecializeTailsPass(FunctionPass):
 
 @dataclass(frozen=True)
 class SimplifyPass(FunctionPass):
-    """Tidies subscripts, and removes needless guards, loops that run once and dead ops."""
+    """Tidies subscripts, and removes needless guards, loops that run once and dead ops.
+
+    A select of the larger or smaller integer becomes a maximum or a minimum. With `keep_loops`,
+    every loop stays, for a schedule to name.
+    """
 
     name = "irc-simplify"
+    keep_loops: bool = False
 
     def rewrite(self, function: FuncOp) -> None:
-        simplify(function)
+        simplify(function, self.keep_loops)
 
 
 @dataclass(frozen=True)

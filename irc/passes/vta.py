@@ -39,6 +39,7 @@ def vta_passes(vta: Vta, schedule: Schedule | None = None) -> Sequence[ModulePas
         FoldConstantsPass(),
         DropDeadResultsPass(),
         ResolveSubscriptsPass(),
+        SimplifyPass(keep_loops=True),
         *([TensorStepsPass(schedule)] if schedule else []),
         FusePass(),
         VtaLayersPass(vta.file),

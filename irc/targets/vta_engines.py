@@ -10,6 +10,8 @@ from irc.targets.vta import PORTABLE_SHIFTS, Vta
 MOST_PADDING = 15
 _IMMEDIATES = range(-(1 << 15), 1 << 15)
 _LONGEST_SHIFT = PORTABLE_SHIFTS[-1]
+_MOST_ADDS = 3
+"""Enough for the half that rounds a shift by 17. Each is a pass over a whole tile."""
 
 
 class AluOp(NamedTuple):
@@ -34,7 +36,11 @@ def immediates_of(name: str, constant: int) -> list[int] | None:
     """The immediates with which the ALU does the op `name`, in turn. None if it cannot."""
     opcode, _, sign = ALU_OPS[name]
     if opcode != "shr":
-        return [sign * constant] if sign * constant in _IMMEDIATES else None
+        rest, parts = sign * constant, []
+        while opcode == "add" and rest not in _IMMEDIATES and len(parts) < _MOST_ADDS - 1:
+            parts.append(_IMMEDIATES[-1 if rest > 0 else 0])
+            rest -= parts[-1]
+        return [*parts, rest] if rest in _IMMEDIATES else None
     if not 0 <= constant < 32:
         return None
     whole, rest = divmod(constant, _LONGEST_SHIFT)

@@ -30,10 +30,11 @@ def allocate_scratchpads(launch: LaunchOp, machine: Accelerator) -> None:
     liveness = Liveness(launch)
     for space, scratchpad in machine.scratchpads.items():
         allocs = [op for op in ops_of(launch, AllocOp) if space_of(op.result) == space]
-        if all(address_of(op.result) is not None for op in allocs):
-            continue
         for alloc in allocs:
             _check_shape(alloc, space, scratchpad)
+        if all(address_of(op.result) is not None for op in allocs):
+            _check_layout(allocs, liveness, space, scratchpad)
+            continue
         requests: dict[Hashable, Request] = {
             alloc: Request(bytes_in(alloc.result, scratchpad), liveness.of_buffer(alloc.result))
             for alloc in allocs
@@ -53,6 +54,23 @@ def _check_shape(alloc: AllocOp, space: str, scratchpad: Scratchpad) -> None:
     if scratchpad.partitions is not None and across > scratchpad.partitions:
         limit = f"'{space}' has {scratchpad.partitions}"
         raise error_at(alloc, f"{_name(alloc)} needs {across} partitions, and {limit}")
+
+
+def _check_layout(
+    allocs: list[AllocOp], liveness: Liveness, space: str, scratchpad: Scratchpad
+) -> None:
+    places: dict[AllocOp, range] = {}
+    for alloc in allocs:
+        start, life = address_of(alloc.result) or 0, liveness.of_buffer(alloc.result)
+        own = range(start, start + bytes_in(alloc.result, scratchpad))
+        if start < 0 or start % scratchpad.alignment or own.stop > scratchpad.bytes:
+            rule = f"start at a multiple of {scratchpad.alignment}, and lie in"
+            raise error_at(alloc, f"{_name(alloc)} must {rule} {_capacity(space, scratchpad)}")
+        for other, place in places.items():
+            overlaps = max(own.start, place.start) < min(own.stop, place.stop)
+            if overlaps and life.distance_to(liveness.of_buffer(other.result)) <= 0:
+                raise error_at(alloc, f"{_name(alloc)} overlaps {_name(other)} while both are live")
+        places[alloc] = own
 
 
 def _overflow(allocs: list[AllocOp], need: int, space: str, scratchpad: Scratchpad) -> Error:

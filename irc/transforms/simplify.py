@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import i1
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import IntegerType, i1
+from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.bounds import overrun, ranges_in
 from irc.analysis.loops import largest, most_trips, smallest
@@ -13,7 +13,12 @@ from irc.dialects.affine import ForOp, FromTensorOp, IfOp, IndexOp, TestOp, ToTe
 from irc.dialects.building import Builder, erase, replace
 from irc.dialects.elements import constant_of, scalar_constant
 from irc.dialects.indexed import AccessOp, IndexedOp
+from irc.dialects.scalars import predicate_of, scalar_op
 from irc.transforms.editing import fold_index, remove_dead_ops, substitute
+
+_LARGER, _SMALLER = ("maxsi", "minsi"), ("minsi", "maxsi")
+_EXTREMA = {"sgt": _LARGER, "sge": _LARGER, "slt": _SMALLER, "sle": _SMALLER}
+"""What a select on each comparison is, if it takes the operands in order, and if it swaps them."""
 
 
 def simplify(scope: Operation, keep_loops: bool = False) -> None:
@@ -45,6 +50,10 @@ def _simplify_op(op: Operation, keep_loops: bool) -> None:
             _dissolve(op, inner)
         case arith.SelectOp() if (known := constant_of(op.cond)) is not None and not known.shape:
             replace(op, [op.lhs if known else op.rhs])
+        case arith.SelectOp() if name := _extremum(op):
+            replace(op, [Builder.before(op).value(scalar_op(name, [op.lhs, op.rhs]))])
+        case arith.SubiOp() if (known := constant_of(op.rhs)) is not None and not known.any():
+            replace(op, [op.lhs])
         case FromTensorOp() if isinstance(op.source.owner, ToTensorOp):
             replace(op, [op.source.owner.source])
         case IndexOp():
@@ -76,6 +85,24 @@ def _simplify_test(op: TestOp) -> None:
         op.set_indices(undecided)
     else:
         replace(op, [Builder.before(op).value(scalar_constant(not undecided, i1))])
+
+
+def _extremum(select: arith.SelectOp) -> str | None:
+    """The op that does the same, if `select` takes one of the two integers that it compares."""
+    test = select.cond.owner
+    if not isinstance(test, arith.CmpiOp) or not isinstance(select.lhs.type, IntegerType):
+        return None
+    names = _EXTREMA.get(predicate_of(test) or "", ())
+    for name, compared in zip(names, ((test.lhs, test.rhs), (test.rhs, test.lhs)), strict=False):
+        if all(map(_is_same, compared, (select.lhs, select.rhs))):
+            return f"arith.{name}"
+    return None
+
+
+def _is_same(first: SSAValue, second: SSAValue) -> bool:
+    a, b = first.owner, second.owner
+    are_constants = isinstance(a, arith.ConstantOp) and isinstance(b, arith.ConstantOp)
+    return first is second or (are_constants and a.properties == b.properties)
 
 
 def _dissolve(op: Operation, contents: list[Operation]) -> None:

@@ -13,7 +13,16 @@ from irc.analysis.buffers import accesses_in, space_of
 from irc.analysis.instructions import describe_statement, is_regular, match_intrinsic, route_of
 from irc.analysis.loops import ancestors, loops_around, perfect_nest
 from irc.dialects.accel import DmaOp, InstructionOp, IntrinsicOp, LaunchOp, TokenOp
-from irc.dialects.affine import AllocOp, ForOp, IfOp, StageOp, WriteLike
+from irc.dialects.affine import (
+    AccumulateOp,
+    AllocOp,
+    ForOp,
+    IfOp,
+    LoadOp,
+    StageOp,
+    StoreOp,
+    WriteLike,
+)
 from irc.dialects.building import Builder, error_at, ops_of, position_of
 from irc.errors import Diagnostic, note
 from irc.remarks import remark
@@ -78,9 +87,13 @@ def _tensorize_statement(
     nest: ForOp | StageOp, ops: Sequence[Operation], machine: Accelerator
 ) -> None:
     writes = [op for op in ops if isinstance(op, WriteLike)]
+    for op in ops:
+        if not is_movable(op) and not isinstance(op, LoadOp | StoreOp | AccumulateOp):
+            raise error_at(op, f"{machine.name} has no instruction for '{op.name}'")
     if not writes or (len(writes) == 1 and _select(writes[0], nest, machine)):
         return
-    loops = perfect_nest(nest)
+    if not (loops := perfect_nest(nest)) and len(writes) > 1:
+        raise error_at(writes[1], "expected one write in a statement that has no loops")
     for part, write in unfuse(loops, machine) if loops else [(nest, writes[0])]:
         if not _select(write, part, machine):
             raise error_at(write, _no_instruction(write, machine), *_forms(machine))

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from irc.analysis.buffers import accesses_in, root_of
-from irc.analysis.executions import Values, cases_of, executions, point_of, steps_of
+from irc.analysis.executions import Values, cases_of, executions, point_of, require_fixed, steps_of
 from irc.analysis.instructions import scratchpad_of
 from irc.analysis.patterns import position
 from irc.dialects.accel import InstructionOp, LaunchOp, PopOp, PushOp, TokenOp, address_of
@@ -35,6 +35,7 @@ def place_tokens(launch: LaunchOp, machine: Accelerator) -> None:
     """A launch that has tokens already keeps those, and gets no more."""
     if ops_of(launch, TokenOp):
         return
+    require_fixed(launch)
     runs = list(executions(launch, InstructionOp))
     tokens = list(_tokens(runs, machine))
     for kind, side in ((PushOp, 0), (PopOp, 1)):
@@ -57,7 +58,8 @@ def _tokens(
     history, clocks = _History(machine), list[Mapping[str, int]]()
     known: dict[str, dict[str, int]] = defaultdict(dict)
     for number, (op, values) in enumerate(runs):
-        assert op.engine is not None
+        if op.engine is None:
+            raise error_at(op, "this instruction has no engine; run irc-tensorize")
         engine = op.engine.data
         clock, needs = known[engine], history.add(number, engine, op, values)
         for other in sorted(
@@ -118,4 +120,6 @@ class _History:
             low, high = self.position(access).substitute(values).interval(ranges)
             item_bytes, piece = dtype_of(access.source.type).itemsize, scratchpad.alignment
             first, last = (int(start + at * item_bytes) // piece for at in (low, high))
+            if last * piece >= scratchpad.bytes or first < 0:
+                raise error_at(access, f"this access may leave '{space}'")
             yield space, scratchpad.bytes // piece, slice(first, last + 1), access.WRITES

@@ -123,7 +123,9 @@ class _Unfusing:
         if block is None or (statement := block.find_ancestor_op_in_block(top)) is None:
             return False
         between = [op for op in ancestors(top) if statement.is_ancestor(op)]
-        others = (use.operation for use in load.buffer.uses if use.operation is not load)
+        others = [use.operation for use in load.buffer.uses if use.operation is not load]
+        if not all(isinstance(other, LoadOp | WriteLike) for other in others):
+            return False  # A view of it may be read at any time.
         earlier = map(block.find_ancestor_op_in_block, others)
         is_last = all(op and op.is_before_in_block(statement) for op in earlier)
         return is_last and all(isinstance(op, StageOp) for op in between)

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
 
-from irc.dialects.accel import leave_on_host, reason_for_host
+from irc.dialects.accel import reason_for_host
 from irc.dialects.affine import StageOp
-from irc.dialects.building import position_of
-from irc.dialects.scalars import SCALAR_OPS
-from irc.remarks import remark
-from irc.schedule.lookup import buffers_of, stage_called, stages_in
-from irc.schedule.nests import Nest, Operand, nest_of_stage
-from irc.schedule.primitives import parts_of
+from irc.errors import Error
+from irc.schedule.lookup import buffers_of, stages_in
+from irc.schedule.nests import Nest, nest_of_stage
 from irc.schedule.recorder import Recorder, Refused, StageRecorder
 from irc.schedule.stages import name_of, nested_stages, read_buffers
+from irc.schedule.vta.layers import staying_on_host
+from irc.schedule.vta.reading import layer_of
 from irc.schedule.vta.tiles import (
     Layer,
     Resident,
@@ -32,67 +30,17 @@ def schedule_loops(recorder: Recorder, vta: Vta) -> None:
     for name, stage in stages_in(recorder.function, StageOp):
         is_free = stage.parent_op() is recorder.function and stage.scheduled is None
         nest = nest_of_stage(stage) if is_free and reason_for_host(stage) is None else None
-        finish = stage_called(recorder.function, parts_of(name)[-1], StageOp)
-        if nest is None or finish is None or (found := _layer_of(stage, nest, finish, vta)) is None:
+        if nest is None or not (nest.reducing or nest.unordered):
             continue
-        if (tiling := plan_layer(found[0], vta)) is None:
-            leave_on_host(stage, "not even one pixel's window fits the scratchpads")
-            remark(f"'{name}' stays on the CPU: {reason_for_host(stage)}", position_of(stage))
-            continue
-        with suppress(Refused):
-            _apply(StageRecorder(recorder, name), nest, *found, tiling)
+        with staying_on_host(stage, name), suppress(Refused):
+            layer = layer_of(stage, nest, vta)
+            if (tiling := plan_layer(layer, vta)) is None:
+                raise Error("no tile of it fits the scratchpads, the micro-ops and the stream")
+            _apply(StageRecorder(recorder, name), nest, layer, tiling)
 
 
-def _layer_of(
-    stage: StageOp, nest: Nest, finish: StageOp, vta: Vta
-) -> tuple[Layer, tuple[str, str]] | None:
-    """The layer, and the two axes of a block's weights, if the nest is packed for VTA."""
-    epilogue, sums = nest_of_stage(finish), nest.writes[0]
-    lanes = sums.indices[-1].variable if sums.indices else None
-    factors = sorted(nest.reads, key=lambda read: lanes in read.steps)
-    if epilogue is None or [read.item_bytes for read in factors] != [1, 1] or not nest.unordered:
-        return None
-    inputs, weights = factors
-    block = [str(index.variable) for index in weights.indices[-2:]]
-    if [nest.extents.get(axis) for axis in block] != [vta.block] * 2 or block[0] != lanes:
-        return None
-    if lanes in inputs.steps or inputs.indices[-1].variable != block[1] or block[1] in sums.steps:
-        return None
-
-    def in_blocks(operand: Operand, lanes: int = 1) -> Operand:
-        return replace(operand, shape=operand.shape[:-lanes], indices=operand.indices[:-lanes])
-
-    # An axis of one block has left the subscripts, so these two are known by their names.
-    extents = {axis: n for axis, n in nest.extents.items() if axis not in block}
-    filters, channels = (f"{axis.removesuffix('i')}o" for axis in block)
-    if not {filters, channels} <= extents.keys():
-        return None
-    window = [axis for axis in extents if axis not in (*sums.steps, filters, channels)]
-    others = [axis for axis in extents if axis not in (*window, filters, channels)]
-    long = [axis for axis in others if extents[axis] > 1]
-    pixels = [axis for axis in long if axis not in weights.steps]
-    more_filters = [axis for axis in long if axis not in (*inputs.steps, *pixels)]
-    totals = buffers_of(stage, written=True)
-    reads = zip(epilogue.reads, read_buffers(finish), strict=True)
-    layer = Layer(
-        extents,
-        in_blocks(inputs),
-        in_blocks(weights, 2),
-        batch=tuple(axis for axis in others if axis not in (*pixels, *more_filters)),
-        filters=(*more_filters, filters),
-        pixels=tuple(pixels),
-        reducing=(channels, *window),
-        alu_passes=sum(op.name in SCALAR_OPS for op in finish.walk()) - len(epilogue.writes),
-        side_operands=tuple(in_blocks(read) for read, buffer in reads if buffer not in totals),
-        stores=len(epilogue.writes),
-    )
-    return layer, (block[0], block[1])
-
-
-def _apply(
-    steps: StageRecorder, nest: Nest, layer: Layer, block: tuple[str, str], tiling: Tiling
-) -> None:
-    channels, *window = layer.reducing
+def _apply(steps: StageRecorder, nest: Nest, layer: Layer, tiling: Tiling) -> None:
+    (channels, *window), block = layer.reducing, layer.block
     buffers = sorted(
         zip(nest.reads, read_buffers(steps.stage), strict=True),
         key=lambda pair: block[0] in pair[0].steps,

@@ -12,18 +12,23 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 from itertools import permutations, product
 from math import ceil, inf, prod
+from typing import NamedTuple
 
+from irc.analysis.patterns import Dimension, as_rows
 from irc.dialects.vta import HARDWARE_LOOPS
+from irc.index import Interval, strides_of
+from irc.limits import MAX_INSTRUCTION_RUNS
 from irc.schedule.nests import Extents, Operand
 from irc.targets.vta import WRITE_DISTANCE, Vta
 
 _PARTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 48, 64, 128, 256, 512, 1024)
 _PRICE_OF_TRAFFIC = 0.5
 """What a cycle of the bus costs beside one of time, since the host and the battery share it."""
-_MOST_KERNELS = 64
-"""The micro-op kernels that one instruction may need, as the runtime's cache has few places."""
+_MOST_INSTRUCTIONS = MAX_INSTRUCTION_RUNS // 2
+"""An estimate that is under this leaves room for partial tiles, and for tokens on no-ops."""
 
 
 @dataclass(frozen=True)
@@ -31,16 +36,18 @@ class Layer:
     """A contraction in whole blocks. Its operands and extents leave out the lanes of a block."""
 
     extents: Extents
+    block: tuple[str, str]
+    """The two axes of a block of weights: its filters, and then its channels."""
     inputs: Operand
     weights: Operand
+    side_operands: tuple[Operand, ...]
+    results: tuple[Operand, ...]
     batch: tuple[str, ...]
     filters: tuple[str, ...]
     pixels: tuple[str, ...]
     reducing: tuple[str, ...]
     """The channels, and then the window."""
     alu_passes: int
-    side_operands: tuple[Operand, ...]
-    stores: int
 
     def size(self, axes: Sequence[str]) -> int:
         return prod(self.extents[axis] for axis in axes)
@@ -98,10 +105,10 @@ def plan_steps(layer: Layer, sizes: Extents) -> Steps:
     reducing = [axis for axis in layer.reducing if lengths[axis] > 1]
     parallel = [axis for axis in (*layer.filters, *layer.pixels) if lengths[axis] > 1]
     shortest = {axis: (layer.extents[axis] - 1) % lengths[axis] + 1 for axis in parallel}
+    steps = [*layer.inputs.steps.items(), *layer.weights.steps.items()]
+    forwards = [a for a in (*reducing, *parallel) if all(n >= 0 for b, n in steps if a == b)]
     options = []
-    for outer in permutations(
-        [*reducing, *parallel], min(HARDWARE_LOOPS, len(reducing + parallel))
-    ):
+    for outer in permutations(forwards, min(HARDWARE_LOOPS, len(forwards))):
         rest = [axis for axis in (*reducing, *parallel) if axis not in outer]
         order = (*outer, *rest)
         last = max(map(order.index, reducing), default=None)
@@ -118,9 +125,7 @@ def _tilings(layer: Layer, vta: Vta) -> Iterator[Tiling]:
     choices = [_sizes(layer.extents[axis]) for axis in axes]
     if len(axes) > 2 and layer.extents[axes[-1]] * 16 <= vta.memories["inp"].depth:
         choices[-1] = choices[-1][:1]
-    skips = _elements(layer.inputs, layer.extents) > layer.size(
-        [*layer.inputs.steps.keys() & layer.extents]
-    )
+    skips = prod(_reaches(layer.inputs, layer.extents)) > layer.size([*layer.inputs.steps])
     gathers = (False, True) if skips and not layer.inputs.guarded else (False,)
     slices = _sizes(layer.extents[layer.reducing[0]])
     for sizes in (sizes for sizes in product(*choices) if prod(sizes) <= vta.memories["acc"].depth):
@@ -135,80 +140,112 @@ def _sizes(extent: int) -> list[int]:
 
 def cost_of(tiling: Tiling, layer: Layer, vta: Vta) -> float:
     """Modelled cycles, and the price of the traffic. It is infinite if the tiling does not fit."""
+    cycles, bus = estimate(tiling, layer, vta) or (inf, 0)
+    return cycles + _PRICE_OF_TRAFFIC * bus
+
+
+def estimate(tiling: Tiling, layer: Layer, vta: Vta) -> tuple[float, float] | None:
+    """The cycles of the whole layer, and those for which its operands are on the bus."""
     sizes, channels = {**layer.extents, **tiling.sizes}, layer.reducing[0]
     counts = {axis: ceil(layer.extents[axis] / size) for axis, size in sizes.items()}
     slices, parallel = counts[channels], tile_order(layer, tiling.resident)
     tiles, results = prod(counts[axis] for axis in parallel), prod(sizes[axis] for axis in parallel)
-    sides = sum(_elements(operand, sizes) for operand in layer.side_operands)
-    if (results + sides) * tiling.threads > vta.memories["acc"].depth:
-        return inf
+    sides = [_gathered(operand, sizes) for operand in layer.side_operands]
+    if (results + sum(s.elements for s in sides)) * tiling.threads > vta.memories["acc"].depth:
+        return None
     if (tiling.threads > 1 and not virtual_axis(layer, tiling)) or not _edges_fit(layer, tiling):
-        return inf
+        return None
 
-    timing = vta.timing
-    starting = timing.instruction + timing.dma_latency
     slots = 2 if tiling.threads > 1 or slices > 1 else 1
-    bus = streaming = waiting = 0.0
+    bus = streaming = waiting = transfers = 0.0
     for memory, operand, resident, sharers in (
         ("inp", layer.inputs, Resident.INPUTS, layer.filters),
         ("wgt", layer.weights, Resident.WEIGHTS, layer.pixels),
     ):
         stays = tiling.resident is resident
         box = sizes | {channels: layer.extents[channels]} if stays else sizes
-        elements, transfers = _load(operand, box, tiling.is_gathered and memory == "inp")
-        if elements * (1 if stays else slots) > vta.memories[memory].depth or (
-            stays and not layer.pixels
-        ):
-            return inf
+        is_gathered = tiling.is_gathered and memory == "inp"
+        load = _gathered(operand, box) if is_gathered else _boxed(operand, box, layer)
+        if load.elements * (1 if stays else slots) > vta.memories[memory].depth:
+            return None
+        if stays and not layer.pixels:
+            return None
         loads = tiles / prod(counts[axis] for axis in sharers) if stays else tiles * slices
-        moving = loads * elements * vta.memories[memory].element_bytes / timing.bus_bytes
-        cycles = moving + loads * transfers * starting
-        bus += moving
+        cycles = loads * load.cycles(memory, vta)
+        bus += loads * load.elements * vta.memories[memory].element_bytes / vta.timing.bus_bytes
+        transfers += loads * load.instructions
         waiting += cycles if stays else cycles / loads
         streaming += 0 if stays else cycles
 
-    steps = plan_steps(layer, sizes)
-    ragged = 2 ** sum(layer.extents[axis] % size > 0 for axis, size in sizes.items())
-    kernels = slots * ragged * (1 if tiling.resident is Resident.NEITHER else slices)
-    kernels *= prod(sizes[axis] for axis in steps.repeated)
-    if kernels > _MOST_KERNELS or kernels * steps.micro_ops > vta.memories["uop"].depth // 2:
-        return inf
-    total = layer.size(parallel)
-    instructions = tiles * (slices * prod(sizes[a] for a in steps.repeated) + 1 + layer.alu_passes)
-    computing = total * (layer.size(layer.reducing) + 1 + layer.alu_passes * timing.alu_step)
-    computing += instructions * timing.instruction + kernels * steps.micro_ops
-    computing += tiles * sides * vta.memories["acc"].element_bytes / timing.bus_bytes
-    storing = total * vta.memories["out"].element_bytes / timing.bus_bytes
-    storing = layer.stores * (storing + tiles * sizes[layer.filters[-1]] * starting)
+    # Each place in a scratchpad, and each shape of a partial tile, has micro-ops of its own.
+    steps, timing = plan_steps(layer, sizes), vta.timing
+    shapes = 2 ** sum(layer.extents[axis] % size > 0 for axis, size in sizes.items())
+    repeats, passes = prod(sizes[axis] for axis in steps.repeated), 1 + layer.alu_passes
+    places = slots * (1 if tiling.resident is Resident.NEITHER else slices)
+    uncounted = prod(sorted(sizes[axis] for axis in parallel)[:-HARDWARE_LOOPS])
+    micro_ops = shapes * (places * repeats * steps.micro_ops + tiling.threads * passes * uncounted)
+    stores = [_gathered(operand, sizes) for operand in layer.results]
+    kernels = tiles * (slices * repeats + passes)
+    transfers += tiles * sum(each.instructions for each in (*sides, *stores))
+    if micro_ops > vta.usable_micro_ops or kernels + transfers > _MOST_INSTRUCTIONS:
+        return None
+
+    each = layer.size(layer.reducing) * timing.gemm_step + 1 + layer.alu_passes * timing.alu_step
+    computing = layer.size(parallel) * each + kernels * timing.instruction + micro_ops
+    computing += tiles * sum(side.cycles("acc", vta) for side in sides)
     # A thread's stores overlap the other's epilogue, but the next tiles wait for both.
+    storing = sum(store.cycles("out", vta) for store in stores) * layer.size(parallel) / results
     waiting += storing / tiling.threads
     overlapped = max(computing, streaming) if slots > 1 else computing + streaming
-    return overlapped + waiting + _PRICE_OF_TRAFFIC * bus
+    return overlapped + waiting, bus
+
+
+class _Transfer(NamedTuple):
+    """What it takes to move a tile's part of one operand."""
+
+    elements: int
+    instructions: int
+    rows: int
+
+    def cycles(self, memory: str, vta: Vta) -> float:
+        timing = vta.timing
+        moving = self.elements * vta.memories[memory].element_bytes / timing.bus_bytes
+        starting = self.instructions * (timing.instruction + timing.dma_latency)
+        return starting + self.rows * timing.dma_row + moving
 
 
 def _reaches(operand: Operand, sizes: Extents) -> list[int]:
     """The box that a tile reads of it, in blocks."""
     return [
-        1 + sum(abs(weight) * (sizes.get(axis, 1) - 1) for axis, weight in index.terms.items())
+        1 + sum(abs(weight) * (sizes[axis] - 1) for axis, weight in index.terms.items())
         for index in operand.indices
     ]
 
 
-def _elements(operand: Operand, sizes: Extents) -> int:
-    return prod(_reaches(operand, sizes))
+def _boxed(operand: Operand, sizes: Extents, layer: Layer) -> _Transfer:
+    dims = zip(operand.indices, operand.shape, strict=True)
+    spans = ((i.interval(lambda axis: Interval(0, layer.extents[axis] - 1)), n) for i, n in dims)
+    padded = [operand.guarded and not span.within(0, n - 1) for span, n in spans]
+    return _transfer(*zip(_reaches(operand, sizes), strides_of(operand.shape), padded, strict=True))
 
 
-def _load(operand: Operand, sizes: Extents, is_gathered: bool) -> tuple[int, int]:
-    """The elements of a tile's part of it, and the instructions that load them."""
-    if is_gathered:
-        lengths = [sizes[axis] for axis in operand.steps if sizes.get(axis, 1) > 1]
-        return prod(lengths), prod(lengths) // max(lengths, default=1)
-    reaches = _reaches(operand, sizes)
-    pieces = [reach for reach in reaches if reach > 1]
-    whole = [reach == size for reach, size in zip(reaches, operand.shape, strict=True) if reach > 1]
-    while len(pieces) > 1 and whole.pop():
-        pieces[-2:] = [pieces[-2] * pieces[-1]]
-    return prod(reaches), prod(pieces[:-2])
+def _gathered(operand: Operand, sizes: Extents) -> _Transfer:
+    """The copy has a dimension for each of the operand's axes."""
+    return _transfer(*((sizes[axis], step, False) for axis, step in operand.steps.items()))
+
+
+@lru_cache(4096)
+def _transfer(*dims: tuple[int, int, bool]) -> _Transfer:
+    """Each dimension has a length, a stride in main memory, and maybe a border."""
+    near = strides_of(length for length, _, _ in dims)
+    outer, rows, row = as_rows(
+        [
+            Dimension("d", (far, dense), length - is_padded, after=is_padded)
+            for (length, far, is_padded), dense in zip(dims, near, strict=True)
+        ]
+    )
+    instructions = prod(dim.whole for dim in outer)
+    return _Transfer(instructions * rows.whole * row.whole, instructions, instructions * rows.whole)
 
 
 def _edges_fit(layer: Layer, tiling: Tiling) -> bool:
