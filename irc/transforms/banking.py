@@ -20,7 +20,7 @@ from irc.dialects.gpu import SHARED, LaunchOp
 from irc.dialects.indexed import AccessOp
 from irc.index import Index, delinearize, strides_of
 from irc.remarks import declining, remark
-from irc.targets.gpu import BANK_BYTES, BANKS, MAX_SHARED_BYTES, WIDEST_ACCESS
+from irc.targets.gpu import BANK_BYTES, BANKS, MAX_SHARED_BYTES
 
 _WORTHWHILE = 0.75
 """A layout that leaves more of the conflicts than this does not pay for its arithmetic."""
@@ -109,7 +109,7 @@ def _improve(buffer: SSAValue, spare_bytes: int) -> bool:
         if not least:
             break
     if best is None or not _relay(alloc, accesses, best):
-        raise error_at(alloc, f"no padding or swizzle that fits removes enough conflicts from {name}")
+        raise error_at(alloc, f"no layout that fits removes enough conflicts from {name}")
     remark(f"{name} is {best}: {before} conflicts become {least}", position_of(alloc))
     return least > 0
 

@@ -63,7 +63,7 @@ class Memory:
         self.indices, self.arithmetic = indices, arithmetic
         self.repeats = Repeats(writer, values, indices)
         self.buffers: dict[SSAValue, Buffer] = {}
-        self._placed: dict[AccessOp, list[_Place]] = {}
+        self._placed: dict[tuple[AccessOp, bool], list[_Place]] = {}
 
     def declarator(self, buffer: SSAValue) -> str:
         """Names a new array. It keeps its dimensions, unless one position is simpler to write."""
@@ -137,9 +137,10 @@ class Memory:
 
     def _places(self, op: AccessOp, is_tested: bool = False) -> list[_Place]:
         """The first call declares names for the parts that the lanes and their tests share."""
-        if op not in self._placed:
-            self._placed[op] = self._named_places(op, is_tested or op.fallback is not None)
-        return self._placed[op]
+        key = op, is_tested or op.fallback is not None or (op, True) in self._placed
+        if key not in self._placed:
+            self._placed[key] = self._named_places(*key)
+        return self._placed[key]
 
     def _named_places(self, op: AccessOp, is_tested: bool) -> list[_Place]:
         indices, shape, width = self.indices, shape_of(op.source.type), self.width(op)
