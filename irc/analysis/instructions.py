@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import prod
@@ -12,15 +12,20 @@ from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import root_of, space_of
-from irc.analysis.loops import is_defined_in, most_trips
+from irc.analysis.loops import is_defined_in, most_trips, tidy
 from irc.dialects.affine import AccumulateOp, ForOp, LoadOp, StoreOp, WriteLike
 from irc.dialects.elements import array_of
 from irc.dialects.indexed import AccessOp
 from irc.dialects.scalars import COMBINERS, SCALAR_OPS
+from irc.index import Index
 from irc.targets.accelerator import Accelerator, Intrinsic, Route
 
 Bindings = Mapping[str, SSAValue]
-_ACCUMULATIONS = ("addi", "addf")
+_COMBINERS_OF: Mapping[object, Container[str | None]] = {
+    None: (None,),
+    ast.Add: ("addi", "addf"),
+    ast.MatMult: COMBINERS,
+}
 
 
 @dataclass(frozen=True)
@@ -102,7 +107,8 @@ def _parsed(form: str) -> ast.stmt:
 def _statement_matches(form: ast.stmt, write: WriteLike) -> Iterator[Bindings]:
     assert isinstance(form, ast.Assign | ast.AugAssign)
     combiner = write.combiner.data if isinstance(write, AccumulateOp) else None
-    if combiner in _ACCUMULATIONS if isinstance(form, ast.AugAssign) else combiner is None:
+    sign = type(form.op) if isinstance(form, ast.AugAssign) else None
+    if combiner in _COMBINERS_OF[sign]:
         for bound in _matches(form.value, write.value, {}):
             own = bound["out"].owner if "out" in bound else write
             assert isinstance(own, AccessOp)
@@ -143,28 +149,38 @@ def _letters(
     """The loop behind each letter of the ports, if all agree and fit."""
     if not is_regular(loops, [*ports.values()]):
         return None
-    by_variable: dict[object, ForOp] = {loop.variable: loop for loop in loops}
     letters: dict[str, ForOp] = {}
     for name, access in ports.items():
         port, indices = intrinsic.ports[name], access.indices
-        head, _, tail = port.subscripts.partition("*")
+        head, tail = port.subscripts.partition("*")[0], port.subscripts.rpartition("*")[2]
         fits = scratchpad_of(access, machine) in port.spaces and access.fallback is None
         if not fits or len(indices) < len(head + tail):
             return None
         named = [*zip(head, indices, strict=False), *zip(tail[::-1], indices[::-1], strict=False)]
         for letter, index in named:
-            loop = by_variable.get(index.variable)
-            if loop is None or letters.setdefault(letter, loop) is not loop:
+            free = [loop for loop in loops if loop not in letters.values()]
+            options = [letters[letter]] if letter in letters else free
+            if (loop := next((o for o in options if _stands_for(index, o)), None)) is None:
                 return None
+            letters[letter] = loop
+    others = [loop for loop in loops if loop not in letters.values() and most_trips(loop) > 1]
     for name, access in ports.items():
         for letter, loop in letters.items():
             uses = sum(loop.variable in index.variables for index in access.indices)
-            if uses != (letter in intrinsic.ports[name].subscripts):
+            if uses != (letter in intrinsic.ports[name].subscripts) and most_trips(loop) > 1:
                 return None
-    repeats = prod(most_trips(loop) for loop in loops if loop not in letters.values())
+        moves = {loop.variable in access.operands for loop in others}
+        if intrinsic.repeated is not None and moves - {name in intrinsic.repeated}:
+            return None
+    repeats = prod(map(most_trips, others))
     is_short = intrinsic.most_repeats is None or repeats <= intrinsic.most_repeats
     fits = all(_has_length(loop, intrinsic.lengths[letter]) for letter, loop in letters.items())
-    return letters if fits and is_short and len({*letters.values()}) == len(letters) else None
+    return letters if fits and is_short else None
+
+
+def _stands_for(index: Index, loop: ForOp) -> bool:
+    """The variable of a loop that runs once may have been folded away."""
+    return index.variable is loop.variable or (most_trips(loop) == 1 and tidy(index) == Index())
 
 
 def _has_length(loop: ForOp, lengths: range) -> bool:

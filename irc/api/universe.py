@@ -19,6 +19,7 @@ _DIALECTS = (
     "irc_gpu",
     "irc_accel",
     "irc_vta",
+    "irc_nki",
 )
 _PASSES = (
     *("import", "export", "apply-schedule", "cpu", "cpu-layouts", "cpu-loops"),
@@ -27,8 +28,9 @@ _PASSES = (
     *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
     *("specialize-tails", "simplify", "lower-vectors"),
     *("outline-kernels", "virtual-threads", "cuda", "inline-pads", "gpu-loops", "guard-tails"),
-    *("tensorize", "allocate-scratchpads", "place-tokens"),
+    *("tensorize", "hoist-transfers", "allocate-scratchpads", "place-tokens"),
     *("vta", "vta-layers", "vta-loops", "lower-to-vta"),
+    *("nki", "nki-legalize", "nki-loops", "lower-to-nki"),
     *("lower-to-launches", "avoid-bank-conflicts", "outline-launches"),
     *("drop-dead-results", "resolve-subscripts", "reduce-strength", "approximate"),
 )

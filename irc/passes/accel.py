@@ -13,13 +13,16 @@ from irc.errors import Error, suggestion
 from irc.passes.pipeline import FunctionPass
 from irc.targets.accelerator import Accelerator
 from irc.targets.vta import vta_target
-from irc.targets.vta_engines import accelerator_of
+from irc.targets import trainium_engines, vta_engines
+from irc.targets.trainium import TRAINIUMS
+from irc.transforms.transfers import hoist_transfers
 from irc.transforms.scratchpads import allocate_scratchpads
 from irc.transforms.tensorizing import offload, tensorize
 from irc.transforms.tokens import place_tokens
 
-_MACHINES: dict[str, Callable[[str | None], Accelerator]] = {
-    "vta": lambda config: accelerator_of(vta_target(config)),
+_MACHINES: dict[str, Callable[[str, str | None], Accelerator]] = {
+    "vta": lambda _, config: vta_engines.accelerator_of(vta_target(config)),
+    **dict.fromkeys(TRAINIUMS, lambda name, _: trainium_engines.accelerator_of(TRAINIUMS[name])),
 }
 
 
@@ -35,7 +38,7 @@ class _ForAccelerator(FunctionPass):
 
     @property
     def accelerator(self) -> Accelerator:
-        return _MACHINES[self.machine](self.config)
+        return _MACHINES[self.machine](self.machine, self.config)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,17 @@ class TensorizePass(_ForAccelerator):
         machine = self.accelerator
         for launch in offload(function.body.blocks[0], machine):
             tensorize(launch, machine)
+
+
+@dataclass(frozen=True)
+class HoistTransfersPass(FunctionPass):
+    """Moves a DMA out of the loops in which every iteration would fetch the same."""
+
+    name = "irc-hoist-transfers"
+
+    def rewrite(self, function: FuncOp) -> None:
+        for launch in ops_of(function, LaunchOp):
+            hoist_transfers(launch)
 
 
 @dataclass(frozen=True)

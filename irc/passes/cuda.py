@@ -36,11 +36,12 @@ from irc.passes.tensors import (
     FoldConstantsPass,
     FoldScalesPass,
     FusePass,
+    InlinePadsPass,
     ResolveSubscriptsPass,
     WidenAccumulatorsPass,
 )
 from irc.remarks import is_heard, remark
-from irc.schedule.gpu.scheduler import inline_pads, schedule_loops
+from irc.schedule.gpu.scheduler import schedule_loops
 from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
 from irc.targets.gpu import DEFAULT_GPU, Gpu, gpu_target
@@ -93,16 +94,6 @@ class _ForGpu(ModulePass):
 
     def __post_init__(self) -> None:
         gpu_target(self.gpu)
-
-
-@dataclass(frozen=True)
-class InlinePadsPass(FunctionPass):
-    """Has the readers of a padded tensor test its border themselves, so that it is never stored."""
-
-    name = "irc-inline-pads"
-
-    def rewrite(self, function: FuncOp) -> None:
-        inline_pads(Recorder(function))
 
 
 @dataclass(frozen=True)

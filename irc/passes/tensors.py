@@ -12,7 +12,7 @@ from irc.limits import MAX_VECTOR_ELEMENTS
 from irc.passes.pipeline import FunctionPass
 from irc.remarks import remark
 from irc.schedule.channels import channel_steps
-from irc.schedule.fusion import schedule_fusion
+from irc.schedule.fusion import inline_pads, schedule_fusion
 from irc.schedule.lookup import stages_in
 from irc.schedule.recorder import Recorder
 from irc.transforms.constants import fold_constants
@@ -106,3 +106,13 @@ class PackPass(FunctionPass):
                 remark(f"'{compute.stage.data}' {reason}", position_of(compute))
             for step in steps:
                 recorder.attempt_all([step])
+
+
+@dataclass(frozen=True)
+class InlinePadsPass(FunctionPass):
+    """Has the readers of a padded tensor test its border themselves, so that it is never stored."""
+
+    name = "irc-inline-pads"
+
+    def rewrite(self, function: FuncOp) -> None:
+        inline_pads(Recorder(function))

@@ -11,7 +11,7 @@ from irc.dialects.elements import shape_of
 from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp, ReduceOp
 from irc.index import Interval
 from irc.remarks import remark
-from irc.schedule.lookup import find_stage
+from irc.schedule.lookup import find_stage, stages_in
 from irc.schedule.nests import estimate
 from irc.schedule.recorder import Recorder
 from irc.transforms.editing import body_of, remove_dead_ops
@@ -36,6 +36,16 @@ def schedule_fusion(recorder: Recorder) -> None:
             elif consumer.parent is None:
                 consumer = find_stage(recorder.function, name, ComputeOp)  # It has new axes.
     remove_dead_ops(recorder.function)
+
+
+def inline_pads(recorder: Recorder) -> None:
+    """On a device, a test of the border costs less than a padded copy in main memory would."""
+    for name, compute in stages_in(recorder.function, ComputeOp):
+        read, *others = [*body_of(compute), None]
+        is_pad = others == [None] and isinstance(read, ReadOp) and read.fallback is not None
+        users = (use.operation for result in compute.results for use in result.uses)
+        if is_pad and not is_kept(compute) and all(isinstance(user, ReadOp) for user in users):
+            recorder.attempt("inline", name)
 
 
 def _primitive(producer: ComputeOp) -> str:

@@ -8,7 +8,7 @@ from weakref import ref
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from irc.analysis.buffers import accesses_in, root_of
-from irc.analysis.loops import is_inside, loops_of, stage_of
+from irc.analysis.loops import is_inside, loops_around, loops_of, stage_of
 from irc.dialects.affine import ForOp, StageOp
 from irc.dialects.building import OpT, error_at
 from irc.errors import suggestion
@@ -41,6 +41,13 @@ def stage_called(function: Operation, name: str, *kinds: type[OpT]) -> OpT | Non
 
 def find_loop(stage: StageOp, name: str) -> ForOp:
     return _named(stage, "loop", name, ((loop.label, loop) for loop in loops_of(stage)))
+
+
+def find_loop_around(stage: StageOp, name: str) -> ForOp:
+    """One of the stage's own loops, or else the nearest that it has been placed in."""
+    is_own = any(loop.label == name for loop in loops_of(stage))
+    around = (loop for loop in reversed(loops_around(stage)) if loop.label == name and not is_own)
+    return next(around, None) or find_loop(stage, name)
 
 
 def buffers_of(stage: StageOp, written: bool) -> list[SSAValue]:

@@ -283,3 +283,13 @@ def _rates(index: Index, scale: float) -> dict[str, float]:
         elif isinstance(atom, str):
             rates[atom] = scale * abs(weight)
     return rates
+
+
+def can_merge(nest: Nest, outer: str, inner: str) -> bool:
+    for operand in nest.operands:
+        outer_step, inner_step = operand.position.stride(outer), operand.position.stride(inner)
+        if operand.guarded or operand.dynamic or outer_step is None or inner_step is None:
+            return False
+        if outer_step != inner_step * nest.extents[inner] and nest.extents[outer] > 1:
+            return False
+    return True

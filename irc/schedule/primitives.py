@@ -24,7 +24,7 @@ from irc.dialects.names import is_loop_name
 from irc.dialects.tensor import ComputeOp
 from irc.errors import Error, suggestion
 from irc.limits import MAX_VECTOR_ELEMENTS
-from irc.schedule.lookup import buffers_of, find_buffer, find_loop, find_stage, stage_called
+from irc.schedule.lookup import buffers_of, find_buffer, find_loop, find_loop_around, find_stage, stage_called
 from irc.transforms import epilogues, fission, fusion, layouts, loops, placement, storage, threads
 from irc.transforms.accumulators import accumulate_at
 from irc.transforms.cooperation import cooperate
@@ -193,7 +193,7 @@ def _cache_read(
 def _cache_write(
     stage: StageOp, buffer: str | int, loop: str, *, space: str | None = None, order: Order = None
 ) -> None:
-    with _in_space(find_loop(stage, loop), space) as at:
+    with _in_space(find_loop_around(stage, loop), space) as at:
         target = find_buffer(stage, buffer, written=True)
         storage.cache_write(target, at, stage.stage.data, _placement(space, order))
 

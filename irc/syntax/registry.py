@@ -15,13 +15,14 @@ from irc.dialects.affine import IrcAffine
 from irc.dialects.gpu import IrcGpu
 from irc.dialects.indexed import require
 from irc.dialects.layout import IrcLayout
+from irc.dialects.nki import IrcNki
 from irc.dialects.tensor import IrcTensor
 from irc.dialects.upstream.definition import Field, UpstreamOp, split
 from irc.dialects.upstream.scalars import MISSING_PROPERTIES
 from irc.dialects.vector import IrcVector
 from irc.dialects.vta import IrcVta
 
-OWN_DIALECTS = (IrcTensor, IrcLayout, IrcAffine, IrcVector, IrcGpu, IrcAccel, IrcVta)
+OWN_DIALECTS = (IrcTensor, IrcLayout, IrcAffine, IrcVector, IrcGpu, IrcAccel, IrcVta, IrcNki)
 OPS: dict[str, type[Operation]] = {
     op.name: op
     for dialect in (*OWN_DIALECTS, *upstream.DIALECTS)

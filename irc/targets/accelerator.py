@@ -33,7 +33,7 @@ class Port:
     """An operand of an intrinsic.
 
     In `subscripts`, a letter is a dimension that is indexed by the loop of that name alone, and
-    `*` any number of other dimensions.
+    `*` any number of other dimensions. A letter between two stars is a loop that moves one of them.
     """
 
     spaces: tuple[str, ...]
@@ -46,7 +46,7 @@ class Intrinsic:
 
     In `form`, `out` is the element that is written, `#` a constant, and any other name a load
     through that port: `out += muli(a, b)` accumulates with `addi`, and `out = maxsi(out, #)` works
-    in place. Operands of an op that commutes match in either order.
+    in place. `@=` accumulates with any op. Operands of an op that commutes match in either order.
     """
 
     name: str
@@ -57,6 +57,8 @@ class Intrinsic:
     """The lengths that each lettered loop may have."""
     most_repeats: int | None = None
     """A limit on the iterations of all the other loops together."""
+    repeated: tuple[str, ...] | None = None
+    """The ports that each of those other loops must move. It moves no other."""
 
 
 @dataclass(frozen=True)
@@ -70,3 +72,9 @@ class Accelerator:
     """The scratchpad for the values between the instructions of a statement."""
     links: frozenset[tuple[str, str]] = frozenset()
     """The pairs of engines that can pass tokens, from the first to the second."""
+    has_host: bool = True
+    """Whether a CPU runs the stages that use no scratchpad."""
+
+    @property
+    def partitions(self) -> int | None:
+        return self.scratchpads[self.temporaries].partitions

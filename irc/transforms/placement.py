@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import gcd
+from math import gcd, inf
 
 from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.cf import AssertOp
@@ -13,6 +13,7 @@ from irc.analysis.buffers import accesses_in, root_of, written_roots
 from irc.analysis.dependences import first_answer, require_known_effects, same_element
 from irc.analysis.footprints import Span, footprint
 from irc.analysis.loops import (
+    interval_of,
     ancestors,
     captured_by,
     is_defined_in,
@@ -296,8 +297,19 @@ def _preimage(loop: ForOp, spans: dict[Index, Span]) -> Span | None:
     divisions = (atom for index in spans for atom in index.terms if isinstance(atom, FloorDiv))
     block = next((atom.divisor for atom in divisions if atom.dividend == variable), 1)
     if (blocks := spans.get(variable // block)) is None:
-        return None
+        return _windows_ending(loop, spans)
     start, ends = blocks.start * block, [end * block for end in blocks.ends]
     if block > 1 and blocks.size == 1 and (lanes := spans.get(variable % block)):
         start, ends = start + lanes.start, [start + end for end in lanes.ends]
     return Span(start, tuple(ends))
+
+
+def _windows_ending(loop: ForOp, spans: dict[Index, Span]) -> Span | None:
+    """For a subscript such as `2 * y + tap`, the iterations whose last tap is in its span."""
+    for index, span in spans.items():
+        stride = index.stride(loop.variable) or 0
+        last = (index - Index.of(loop.variable) * stride).interval(interval_of).high
+        if stride > 1 and last < inf:
+            start, *ends = (tidy((e - int(last)).ceildiv(stride)) for e in (span.start, *span.ends))
+            return Span(start, tuple(ends))
+    return None

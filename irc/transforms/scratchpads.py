@@ -31,7 +31,7 @@ def allocate_scratchpads(launch: LaunchOp, machine: Accelerator) -> None:
     for space, scratchpad in machine.scratchpads.items():
         allocs = [op for op in ops_of(launch, AllocOp) if space_of(op.result) == space]
         for alloc in allocs:
-            _check_shape(alloc, space, scratchpad)
+            check_shape(alloc, space, scratchpad)
         if all(address_of(op.result) is not None for op in allocs):
             _check_layout(allocs, liveness, space, scratchpad)
             continue
@@ -47,7 +47,7 @@ def allocate_scratchpads(launch: LaunchOp, machine: Accelerator) -> None:
         remark(f"{arena.size} of {_capacity(space, scratchpad)} are in use", position_of(launch))
 
 
-def _check_shape(alloc: AllocOp, space: str, scratchpad: Scratchpad) -> None:
+def check_shape(alloc: AllocOp, space: str, scratchpad: Scratchpad) -> None:
     if is_dynamic(alloc.result.type):
         raise error_at(alloc, f"a buffer in '{space}' has a static shape")
     across = [*shape_of(alloc.result.type), 1][0]

@@ -55,10 +55,15 @@ class Placement:
     space: str | None = None
     order: Sequence[int] | None = None
 
+    @property
+    def leads(self) -> bool:
+        """Whether the first dimension was chosen, as for partitions, and stays even at size one."""
+        return self.space is not None and self.order is not None
+
 
 @dataclass(frozen=True)
 class Window:
-    """A local buffer that stands for a box of a larger one. It has no dimensions of size one."""
+    """A local buffer that stands for a box of a larger one. It drops dimensions of size one."""
 
     whole: SSAValue
     box: Sequence[Span]
@@ -76,7 +81,8 @@ class Window:
         """Allocates the buffer at the start of `loop`, and points `accesses` at it."""
         whole = accesses[0].source
         box, border = _box_of(accesses, loop, placement)
-        dims = [dim for dim in placement.order or range(len(box)) if box[dim].size != 1]
+        order = placement.order or range(len(box))
+        dims = [d for d in order if box[d].size != 1 or (placement.leads and d == order[0])]
         builder = Builder.at_start(loop.body.block, loop.location)
         shape: list[Any] = [
             builder.value(IndexOp(sizes_of(whole)[d])) if box[d].size == inf else int(box[d].size)

@@ -10,7 +10,7 @@ from irc.analysis.loops import stage_of
 from irc.dialects.affine import AllocOp, StageOp
 from irc.dialects.elements import shape_of
 from irc.schedule.cpu.blocks import FORK_CYCLES
-from irc.schedule.nests import Nest, nest_of_stage
+from irc.schedule.nests import can_merge, Nest, nest_of_stage
 from irc.schedule.recorder import Recorder
 from irc.targets.cpu import Cpu
 
@@ -126,11 +126,3 @@ def _merge_inner_axes(recorder: Recorder, name: str) -> Nest | None:
     return nest
 
 
-def can_merge(nest: Nest, outer: str, inner: str) -> bool:
-    for operand in nest.operands:
-        outer_step, inner_step = operand.position.stride(outer), operand.position.stride(inner)
-        if operand.guarded or operand.dynamic or outer_step is None or inner_step is None:
-            return False
-        if outer_step != inner_step * nest.extents[inner] and nest.extents[outer] > 1:
-            return False
-    return True

@@ -29,16 +29,6 @@ from irc.transforms.editing import body_of
 from irc.transforms.fusion import is_kept
 
 
-def inline_pads(recorder: Recorder) -> None:
-    """A guard costs a thread less than a padded copy in global memory would."""
-    for name, compute in stages_in(recorder.function, ComputeOp):
-        read, *others = [*body_of(compute), None]
-        is_pad = others == [None] and isinstance(read, ReadOp) and read.fallback is not None
-        users = (use.operation for result in compute.results for use in result.uses)
-        if is_pad and not is_kept(compute) and all(isinstance(user, ReadOp) for user in users):
-            recorder.attempt("inline", name)
-
-
 def schedule_loops(recorder: Recorder, gpu: Gpu) -> None:
     """Rows and then reductions go first, since they take other stages into their loops."""
     done: set[str] = set()

@@ -6,6 +6,7 @@ from irc.syntax.forms import (
     functions,
     gpu,
     linalg,
+    nki,
     own,
     scalars,
     scf,
@@ -15,8 +16,9 @@ from irc.syntax.forms import (
 )
 from irc.syntax.forms.template import Template
 
+_UPSTREAM = (functions, scalars, shaped, linalg, affine, scf, tm_tensor)
 FORMS: dict[str, Template] = {
     name: Template(text)
-    for family in (functions, scalars, shaped, linalg, affine, scf, tm_tensor, own, gpu, accel, vta)
+    for family in (*_UPSTREAM, own, gpu, accel, vta, nki)
     for name, text in family.TEMPLATES.items()
 }

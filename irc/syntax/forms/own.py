@@ -30,18 +30,18 @@ from irc.syntax.writer import Writer, need
 # Index expressions
 
 
-def _read_index(op: Draft, text: Cursor) -> Index:
+def read_subscript(op: Draft, text: Cursor) -> Index:
     return read_index(
         text, lambda t: op.reader.scope.use(t.take("VALUE", "an index expression"), INDEX)
     )
 
 
-def _set_indices(op: Draft, indices: Sequence[Index]) -> None:
+def set_indices(op: Draft, indices: Sequence[Index]) -> None:
     op.properties["expressions"] = IndicesAttr(())
     op.finishers.append(lambda built: built.set_indices(indices))
 
 
-def _index_text(out: Writer, index: Index) -> str:
+def index_text(out: Writer, index: Index) -> str:
     """The largest steps come first, as an op stores them."""
     ordered = Index(dict(sorted(index.terms.items(), key=lambda term: -term[1])), index.constant)
     return ordered.format(lambda v: str(v) if isinstance(v, Lane) else out.use(v))
@@ -54,11 +54,11 @@ class Indices(Piece):
     SHOWS = ("expressions",)
 
     def read(self, op: Draft, text: Cursor) -> None:
-        found = [_read_index(op, text)] if self.name else text.rest(lambda t: _read_index(op, t))
-        _set_indices(op, found)
+        found = [read_subscript(op, text)] if self.name else text.rest(lambda t: read_subscript(op, t))
+        set_indices(op, found)
 
     def write(self, out: Writer, op: Any) -> str:
-        return listed(_index_text(out, index) for index in op.indices)
+        return listed(index_text(out, index) for index in op.indices)
 
 
 @directive("conditions")
@@ -69,12 +69,12 @@ class Conditions(Piece):
 
     def read(self, op: Draft, text: Cursor) -> None:
         def condition(text: Cursor) -> list[Index]:
-            left, comparison = _read_index(op, text), read_comparison(text)
-            excess = left - _read_index(op, text)
+            left, comparison = read_subscript(op, text), read_comparison(text)
+            excess = left - read_subscript(op, text)
             meanings = {">=": [excess], ">": [excess - 1], "<=": [-excess], "<": [-excess - 1]}
             return meanings.get(comparison, [excess, -excess])
 
-        _set_indices(op, [index for found in text.several(condition) for index in found])
+        set_indices(op, [index for found in text.several(condition) for index in found])
 
     def write(self, out: Writer, op: Any) -> str:
         pending, texts = list(op.indices), []
@@ -88,7 +88,7 @@ class Conditions(Piece):
             if left.is_constant:
                 left, right, comparison = Index(right.terms), Index.of(index.constant), "<="
             comparison = "==" if is_equality else comparison
-            texts.append(f"{_index_text(out, left)} {comparison} {_index_text(out, right)}")
+            texts.append(f"{index_text(out, left)} {comparison} {index_text(out, right)}")
         return listed(texts)
 
 
@@ -135,8 +135,8 @@ class Loop(Piece):
         def bounds(before: str, keyword: str) -> list[Index]:
             text.expect(before)
             if text.accept(keyword):
-                return text.one("(", lambda t: t.several(lambda t: _read_index(op, t)))
-            return [_read_index(op, text)]
+                return text.one("(", lambda t: t.several(lambda t: read_subscript(op, t)))
+            return [read_subscript(op, text)]
 
         name, lower, upper = read_value(text), bounds("=", "max"), bounds("to", "min")
         if not (text.at("{") or text.next.value in list(LoopKind)):
@@ -146,12 +146,12 @@ class Loop(Piece):
             "loop_kind": StringAttr(LoopKind.SERIAL.value if text.at("{") else text.word()),
             "lower_count": IntegerAttr(len(lower), 64),
         }
-        _set_indices(op, lower + upper)
+        set_indices(op, lower + upper)
         op.reader.region(op, text, [Argument(name, INDEX)])
 
     def write(self, out: Writer, op: Any) -> str:
         def bounds(indices: Sequence[Index], keyword: str) -> str:
-            text = listed(_index_text(out, index) for index in indices)
+            text = listed(index_text(out, index) for index in indices)
             return text if len(indices) == 1 else f"{keyword}({text})"
 
         text = f"{bounds(op.lower, 'max')} to {bounds(op.upper, 'min')}"

@@ -1,0 +1,1 @@
+"""The automatic scheduler for Trainium. A tile has one axis across the partitions."""

@@ -1,0 +1,52 @@
+"""Bringing an operand into SBUF with the right axis across the partitions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.ir import SSAValue
+
+from irc.schedule.lookup import buffers_of
+from irc.schedule.nests import Operand
+from irc.schedule.recorder import StageRecorder
+from irc.schedule.stages import name_of, nested_stages
+from irc.syntax.schedule import Option
+from irc.targets.trainium import Trainium
+from irc.targets.trainium_engines import PSUM, SBUF
+
+
+def cache(steps: StageRecorder, buffer: SSAValue, loop: str, **options: Option) -> StageRecorder:
+    """Gives the stage that makes the copy."""
+    earlier = [*map(name_of, nested_stages(steps.stage))]
+    steps.do("cache_read", buffers_of(steps.stage, written=False).index(buffer), loop, **options)
+    return steps.on(next(n for n in map(name_of, nested_stages(steps.stage)) if n not in earlier))
+
+
+def cache_window(steps: StageRecorder, buffer: SSAValue, read: Operand, axis: str, loop: str) -> None:
+    """Copies the box under a tile's windows, each element once, with `axis` across partitions."""
+    across = [index.variable for index in read.indices].index(axis)
+    order = (across, *(dim for dim in range(len(read.indices)) if dim != across))
+    cache(steps, buffer, loop, space=SBUF, order=order)
+
+
+def has_window(read: Operand) -> bool:
+    return any(len(index.terms) > 1 for index in read.indices)
+
+
+def is_plain_in(axis: str, read: Operand) -> bool:
+    uses = [index for index in read.indices if axis in index.variables]
+    return [index.variable for index in uses] == [axis]
+
+
+def can_transpose(core: Trainium) -> bool:
+    """Trn1 transposes by a product, which would spread a NaN. There, DMA gathers instead."""
+    return core.generation > 2
+
+
+def transpose(
+    steps: StageRecorder, buffer: SSAValue, natural: Sequence[str], load_at: str, turn_at: str
+) -> None:
+    """Loads a tile as it lies in HBM, by the loops `natural`, and swaps its first two into PSUM."""
+    cache(steps, buffer, load_at, space=SBUF, by=tuple(natural))
+    loaded = buffers_of(steps.stage, written=False)[0]
+    cache(steps, loaded, turn_at, space=PSUM, by=(natural[1], natural[0]))

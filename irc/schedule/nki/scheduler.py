@@ -1,0 +1,69 @@
+"""Schedules a function for Trainium: first its tensors, and once it is lowered, its loops."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from xdsl.dialects.builtin import UnitAttr
+
+from irc.analysis.loops import perfect_nest
+from irc.dialects.accel import InstructionOp
+from irc.dialects.affine import StageOp
+from irc.dialects.building import error_at, ops_of
+from irc.dialects.elements import is_float
+from irc.dialects.functions import is_unordered
+from irc.dialects.tensor import ComputeOp
+from irc.schedule.lookup import stages_in
+from irc.schedule.nests import nest_of_reduction, nest_of_stage, reduces
+from irc.schedule.nki.contractions import product_of, schedule_contraction
+from irc.schedule.nki.tiles import rows_fit, schedule_map, schedule_reduction, schedule_rows
+from irc.schedule.recorder import Recorder, Refused, StageRecorder
+from irc.schedule.rows import row_group
+from irc.schedule.stages import updates_in_place
+from irc.targets.trainium import Trainium
+from irc.transforms.epilogues import starts_empty
+
+
+def schedule_sums(recorder: Recorder) -> None:
+    """PSUM takes nothing but products, so a bias must wait for the epilogue."""
+    for name, compute in stages_in(recorder.function, ComputeOp):
+        nest, reduction = nest_of_reduction(compute), compute.reduction
+        if nest is None or reduction is None or product_of(nest) is None:
+            continue
+        if not all(map(is_float, reduction.result_types)):
+            raise error_at(compute, "the tensor engine has no integer matmul: use f32, f16 or bf16")
+        if is_unordered(reduction) and not starts_empty(reduction):
+            recorder.attempt("defer_init", name)
+
+
+def schedule_loops(recorder: Recorder, core: Trainium) -> None:
+    """Rows and then reductions go first, since they take other stages into their loops."""
+    done: set[str] = set()
+    for name, host in reversed(stages_in(recorder.function, StageOp)):
+        group = row_group(host) if host.parent_op() is recorder.function else None
+        if group and rows_fit(group, core):
+            done.add(name)
+            with suppress(Refused):
+                schedule_rows(StageRecorder(recorder, name), group, core)
+    for only_reductions in (True, False):
+        for name, stage in stages_in(recorder.function, StageOp):
+            is_free = stage.parent_op() is recorder.function and stage.scheduled is None
+            if is_free and name not in done and (reduces(stage) or not only_reductions):
+                done.add(name)
+                with suppress(Refused):
+                    _schedule(StageRecorder(recorder, name), core)
+    for _, stage in stages_in(recorder.function, StageOp):
+        stage.scheduled = UnitAttr()
+
+
+def _schedule(steps: StageRecorder, core: Trainium) -> None:
+    stage, nest = steps.stage, nest_of_stage(steps.stage)
+    is_box = all(not loop.operands for loop in perfect_nest(stage))
+    if nest is None or not is_box or not updates_in_place(stage) or ops_of(stage, InstructionOp):
+        return
+    if not nest.reducing:
+        schedule_map(steps, nest, core)
+    elif found := product_of(nest):
+        schedule_contraction(steps, nest, found, core)
+    else:
+        schedule_reduction(steps, nest, core)

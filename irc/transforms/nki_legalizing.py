@@ -1,0 +1,53 @@
+"""Putting a function into the terms that Trainium has, or refusing it."""
+
+from __future__ import annotations
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import MemRefType, TensorType, bf16, f16, f32, i8, i16, i32
+from xdsl.dialects.func import FuncOp
+
+from irc.dialects.building import Builder, error_at, ops_in, ops_of, replace
+from irc.dialects.elements import INDEX, constant_of, element_of, is_dynamic, scalar_constant
+from irc.dialects.functions import is_strict
+from irc.dialects.scalars import scalar_op
+from irc.dialects.tensor import ComputeOp, ReshapeOp, YieldOp
+from irc.transforms.editing import body_of, copy_ops
+
+_ELEMENTS = (f32, f16, bf16, i32, i16, i8)
+
+
+def legalize_for_nki(function: FuncOp) -> None:
+    for type in (*function.function_type.inputs, *function.function_type.outputs):
+        if not isinstance(type, TensorType):
+            raise error_at(function, f"an NKI kernel takes and gives only tensors, unlike {type}")
+    for op in ops_in(function):
+        for value in function.args if op is function else op.results:
+            element, is_array = element_of(value.type), isinstance(value.type, TensorType | MemRefType)
+            if is_dynamic(value.type):
+                raise error_at(op, f"an NKI kernel needs static shapes, unlike {value.type}")
+            if element not in _ELEMENTS and (is_array or (element != INDEX and str(element)[1:] == "64")):
+                known = ", ".join(map(str, _ELEMENTS))
+                raise error_at(op, f"Trainium has no {element}: its types are {known}")
+    for division in ops_of(function, arith.DivfOp):
+        _multiply_by_reciprocal(division)
+    for compute in ops_of(function, ComputeOp):
+        if not compute.axes:
+            _add_axis(compute)
+
+
+def _multiply_by_reciprocal(op: arith.DivfOp) -> None:
+    if is_strict(op):
+        raise error_at(op, "Trainium divides only through a reciprocal, which is not strict")
+    if constant_of(op.lhs) is not None:
+        return
+    builder, type = Builder.before(op), op.result.type
+    inverse = builder.value(scalar_op("arith.divf", [builder.value(scalar_constant(1, type)), op.rhs]))
+    replace(op, [builder.value(scalar_op("arith.mulf", [op.lhs, inverse]), op.result.name_hint)])
+
+
+def _add_axis(compute: ComputeOp) -> None:
+    """Even a single element needs a loop across the partitions."""
+    builder, types = Builder.before(compute), [value.type for value in compute.yielded]
+    inside = builder.inside(row := builder.insert(ComputeOp(compute.stage.data, {"only": 1}, types)))
+    inside.insert(YieldOp(copy_ops(body_of(compute), compute.yielded, inside, {})))
+    replace(compute, [builder.value(ReshapeOp(result, [])) for result in row.results])
