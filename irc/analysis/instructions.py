@@ -12,7 +12,7 @@ from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import root_of, space_of
-from irc.analysis.loops import is_defined_in, most_trips, tidy
+from irc.analysis.loops import interval_of, is_defined_in, most_trips
 from irc.dialects.affine import AccumulateOp, ForOp, LoadOp, StoreOp, WriteLike
 from irc.dialects.elements import array_of
 from irc.dialects.indexed import AccessOp
@@ -160,7 +160,7 @@ def _letters(
         for letter, index in named:
             free = [loop for loop in loops if loop not in letters.values()]
             options = [letters[letter]] if letter in letters else free
-            if (loop := next((o for o in options if _stands_for(index, o)), None)) is None:
+            if (loop := next((o for o in options if stands_for(index, o)), None)) is None:
                 return None
             letters[letter] = loop
     others = [loop for loop in loops if loop not in letters.values() and most_trips(loop) > 1]
@@ -178,9 +178,10 @@ def _letters(
     return letters if fits and is_short else None
 
 
-def _stands_for(index: Index, loop: ForOp) -> bool:
-    """The variable of a loop that runs once may have been folded away."""
-    return index.variable is loop.variable or (most_trips(loop) == 1 and tidy(index) == Index())
+def stands_for(index: Index, loop: ForOp) -> bool:
+    """Whether `index` is the loop's variable, but for variables that can only be zero."""
+    gap = (index - Index.of(loop.variable)).interval(interval_of)
+    return gap.low == gap.high == 0
 
 
 def _has_length(loop: ForOp, lengths: range) -> bool:

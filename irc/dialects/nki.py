@@ -45,7 +45,7 @@ class Axis(NamedTuple):
 class ViewOp(IndexedOp):
     """Some elements of a buffer: the first one's subscripts, and then a length and a step an axis.
 
-        %v = irc_nki.view %a[%t * 128, 0] axes [%n by 1 along 0, 64 by 2 along 1] : memref<...> to ...
+        %v = irc_nki.view %a[%t * 128, 0] axes [%n by 1 along 0, 64 by 2 along 1] : ... to ...
 
     The result's type has the most that each length can be.
     """
@@ -122,7 +122,9 @@ class _OperatorOp(InstructionOp):
 
     def verify_(self) -> None:
         super().verify_()
-        require(self.operator.data in self.OPERATORS, f"expected one of {', '.join(self.OPERATORS)}")
+        require(
+            self.operator.data in self.OPERATORS, f"expected one of {', '.join(self.OPERATORS)}"
+        )
         require(all(map(is_float, self.operand_types)), "the engines compute on floats")
 
 

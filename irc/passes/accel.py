@@ -11,14 +11,14 @@ from irc.dialects.accel import LaunchOp
 from irc.dialects.building import ops_of
 from irc.errors import Error, suggestion
 from irc.passes.pipeline import FunctionPass
-from irc.targets.accelerator import Accelerator
-from irc.targets.vta import vta_target
 from irc.targets import trainium_engines, vta_engines
+from irc.targets.accelerator import Accelerator
 from irc.targets.trainium import TRAINIUMS
-from irc.transforms.transfers import hoist_transfers
+from irc.targets.vta import vta_target
 from irc.transforms.scratchpads import allocate_scratchpads
 from irc.transforms.tensorizing import offload, tensorize
 from irc.transforms.tokens import place_tokens
+from irc.transforms.transfers import hoist_transfers
 
 _MACHINES: dict[str, Callable[[str, str | None], Accelerator]] = {
     "vta": lambda _, config: vta_engines.accelerator_of(vta_target(config)),

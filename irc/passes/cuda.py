@@ -42,7 +42,6 @@ from irc.passes.tensors import (
 )
 from irc.remarks import is_heard, remark
 from irc.schedule.gpu.scheduler import schedule_loops
-from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
 from irc.targets.gpu import DEFAULT_GPU, Gpu, gpu_target
 from irc.transforms.banking import avoid_bank_conflicts

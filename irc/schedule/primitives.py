@@ -24,7 +24,14 @@ from irc.dialects.names import is_loop_name
 from irc.dialects.tensor import ComputeOp
 from irc.errors import Error, suggestion
 from irc.limits import MAX_VECTOR_ELEMENTS
-from irc.schedule.lookup import buffers_of, find_buffer, find_loop, find_loop_around, find_stage, stage_called
+from irc.schedule.lookup import (
+    buffers_of,
+    find_buffer,
+    find_loop,
+    find_loop_around,
+    find_stage,
+    stage_called,
+)
 from irc.transforms import epilogues, fission, fusion, layouts, loops, placement, storage, threads
 from irc.transforms.accumulators import accumulate_at
 from irc.transforms.cooperation import cooperate

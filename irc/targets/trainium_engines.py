@@ -17,7 +17,9 @@ OPERATORS = {
 }
 """NKI's names for the scalar ops that the vector engine has. It computes in f32, so none is on
 integers."""
-ACTIVATIONS = {name: name for name in ("exp", "log", "tanh", "erf", "sqrt", "rsqrt")} | {"absf": "abs"}
+ACTIVATIONS = {name: name for name in ("exp", "log", "tanh", "erf", "sqrt", "rsqrt")} | {
+    "absf": "abs"
+}
 
 
 def accelerator_of(core: Trainium) -> Accelerator:
@@ -57,7 +59,9 @@ def accelerator_of(core: Trainium) -> Accelerator:
         core.name.capitalize(),
         {
             SBUF: Scratchpad(core.sbuf_bytes, _SBUF_ALIGNMENT, core.partitions),
-            PSUM: Scratchpad(core.psum_banks * core.psum_bank_bytes, core.psum_bank_bytes, core.partitions),
+            PSUM: Scratchpad(
+                core.psum_banks * core.psum_bank_bytes, core.psum_bank_bytes, core.partitions
+            ),
         },
         (Route(None, SBUF, "dma"), Route(SBUF, None, "dma")),
         (

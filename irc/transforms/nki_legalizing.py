@@ -22,10 +22,15 @@ def legalize_for_nki(function: FuncOp) -> None:
             raise error_at(function, f"an NKI kernel takes and gives only tensors, unlike {type}")
     for op in ops_in(function):
         for value in function.args if op is function else op.results:
-            element, is_array = element_of(value.type), isinstance(value.type, TensorType | MemRefType)
+            element, is_array = (
+                element_of(value.type),
+                isinstance(value.type, TensorType | MemRefType),
+            )
             if is_dynamic(value.type):
                 raise error_at(op, f"an NKI kernel needs static shapes, unlike {value.type}")
-            if element not in _ELEMENTS and (is_array or (element != INDEX and str(element)[1:] == "64")):
+            if element not in _ELEMENTS and (
+                is_array or (element != INDEX and str(element)[1:] == "64")
+            ):
                 known = ", ".join(map(str, _ELEMENTS))
                 raise error_at(op, f"Trainium has no {element}: its types are {known}")
     for division in ops_of(function, arith.DivfOp):
@@ -41,13 +46,17 @@ def _multiply_by_reciprocal(op: arith.DivfOp) -> None:
     if constant_of(op.lhs) is not None:
         return
     builder, type = Builder.before(op), op.result.type
-    inverse = builder.value(scalar_op("arith.divf", [builder.value(scalar_constant(1, type)), op.rhs]))
+    inverse = builder.value(
+        scalar_op("arith.divf", [builder.value(scalar_constant(1, type)), op.rhs])
+    )
     replace(op, [builder.value(scalar_op("arith.mulf", [op.lhs, inverse]), op.result.name_hint)])
 
 
 def _add_axis(compute: ComputeOp) -> None:
     """Even a single element needs a loop across the partitions."""
     builder, types = Builder.before(compute), [value.type for value in compute.yielded]
-    inside = builder.inside(row := builder.insert(ComputeOp(compute.stage.data, {"only": 1}, types)))
+    inside = builder.inside(
+        row := builder.insert(ComputeOp(compute.stage.data, {"only": 1}, types))
+    )
     inside.insert(YieldOp(copy_ops(body_of(compute), compute.yielded, inside, {})))
     replace(compute, [builder.value(ReshapeOp(result, [])) for result in row.results])

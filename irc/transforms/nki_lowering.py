@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import reduce
 
 from xdsl.dialects.builtin import f32, i1
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import root_of, space_of
-from irc.analysis.instructions import Match, match_intrinsic
-from irc.analysis.loops import ancestors, is_at_most, largest, loops_around, most_trips, smallest
-from irc.analysis.polyhedra import Instance, any_of, solve
+from irc.analysis.instructions import Match, match_intrinsic, stands_for
+from irc.analysis.loops import ancestors, loops_around, most_trips
+from irc.analysis.polyhedra import Instance, solve
 from irc.dialects import accel, nki
 from irc.dialects.affine import AccumulateOp, AllocOp, ForOp, IfOp, LoadOp, TestOp
 from irc.dialects.building import Builder, erase, error_at, ops_of
-from irc.dialects.elements import constant_of, element_of, is_float, scalar_constant, shape_of
+from irc.dialects.elements import constant_of, element_of, scalar_constant, shape_of
 from irc.dialects.indexed import AccessOp
 from irc.dialects.scalars import scalar_op
 from irc.dialects.sizes import value_of
 from irc.index import Index
 from irc.targets.trainium import Trainium
-from irc.targets.trainium_engines import ACTIVATIONS, OPERATORS, PSUM, SBUF, accelerator_of
+from irc.targets.trainium_engines import ACTIVATIONS, OPERATORS, SBUF, accelerator_of
 from irc.transforms.editing import only_if, remove_dead_ops
 
 
@@ -31,17 +31,17 @@ def lower_to_nki(launch: accel.LaunchOp, core: Trainium) -> None:
     for alloc in ops_of(launch, AllocOp):
         if (rank := len(shape_of(alloc.result.type))) > core.max_axes:
             raise error_at(alloc, f"this tile has {rank} axes, over the limit of {core.max_axes}")
-    instructions = ops_of(launch, accel.InstructionOp)
+    instructions, known = ops_of(launch, accel.InstructionOp), dict[Hashable, Index]()
     for op in instructions:
         if isinstance(op, accel.DmaOp):
-            _Instruction(op).copy()
+            _Instruction(op, known).copy()
             continue
         assert isinstance(op, accel.IntrinsicOp)
         name = op.intrinsic.data if op.intrinsic else ""
         if (found := match_intrinsic(op.loops, op.write, machine, name)) is None:
             raise error_at(op, f"this is not {machine.name}'s intrinsic '{name}'")
         if name != "clear":
-            _Instruction(op).compute(found)
+            _Instruction(op, known).compute(found)
         elif constant_of(found.constants[0]) != 0 or len(_writers(op.write.buffer)) != 2:
             raise error_at(op, "PSUM can only start a sum of products from zero; try `defer_init`")
     for op in (*instructions, *ops_of(launch, accel.TokenOp)):
@@ -59,8 +59,8 @@ def _writers(buffer: SSAValue) -> list[Operation]:
 class _Instruction:
     """It builds in front of `op`, where none of its loops is empty."""
 
-    def __init__(self, op: accel.InstructionOp) -> None:
-        self.op, self.loops = op, op.loops
+    def __init__(self, op: accel.InstructionOp, known: dict[Hashable, Index]) -> None:
+        self.op, self.loops, self.known = op, op.loops, known
         gaps = [end - start - 1 for loop in op.loops for start in loop.lower for end in loop.upper]
         doubtful = [gap for gap in gaps if solve(Instance(op).domain, -1 - gap) is not None]
         self.builder = only_if(doubtful, Builder.before(op), "has_work")
@@ -68,12 +68,23 @@ class _Instruction:
         self.lengths = {loop: self._length(loop) for loop in op.loops}
 
     def _extreme(self, name: str, bounds: Sequence[Index], loop: ForOp, role: str) -> Index:
+        """It is computed once, in the innermost loop that it depends on."""
         if len(bounds) == 1:
             return bounds[0]
-        values = [value_of(self.builder, bound) for bound in bounds]
-        found = reduce(lambda a, b: self.builder.value(scalar_op(f"arith.{name}", [a, b])), values)
-        found.name_hint = f"{loop.label}_{role}"
-        return Index.of(found)
+        if (key := (name, *bounds)) not in self.known:
+            used = {variable for bound in bounds for variable in bound.variables}
+            homes = [outer for outer in loops_around(self.op) if outer.variable in used]
+            is_shared = len(homes) == len(used) > 0
+            at = (
+                Builder.at_start(homes[-1].body.block, loop.location) if is_shared else self.builder
+            )
+            values = [value_of(at, bound) for bound in bounds]
+            found = reduce(lambda a, b: at.value(scalar_op(f"arith.{name}", [a, b])), values)
+            found.name_hint = f"{loop.label}_{role}"
+            if not is_shared:
+                return Index.of(found)
+            self.known[key] = Index.of(found)
+        return self.known[key]
 
     def _length(self, loop: ForOp) -> Index:
         role = "count" if loop.lower == (Index(),) else "end"
@@ -99,10 +110,12 @@ class _Instruction:
     def copy(self) -> None:
         load, write = next(op for op in self.op.statement if isinstance(op, LoadOp)), self.op.write
         near = write if space_of(root_of(write.source)) == SBUF else load
-        across = next((o for o in self.loops if [o.variable] == [i.variable for i in near.indices[:1]]), None)
+        across = next((o for o in self.loops for i in near.indices[:1] if stands_for(i, o)), None)
         if across is None or write.value is not load.result or load.fallback is not None:
             raise error_at(self.op, "DMA needs a plain copy, with a loop across SBUF's partitions")
-        self.builder.insert(nki.DmaCopyOp(*(self._view(a, self._across(across)) for a in (write, load))))
+        self.builder.insert(
+            nki.DmaCopyOp(*(self._view(a, self._across(across)) for a in (write, load)))
+        )
 
     def compute(self, found: Match) -> None:
         name, ports, build = found.intrinsic.name, found.accesses, self.builder.insert
@@ -111,7 +124,11 @@ class _Instruction:
             return
         if name == "transpose":
             loops = [found.loops["p"], found.loops["q"]]
-            build(nki.TransposeOp(self._view(ports["out"], loops), self._view(ports["a"], loops[::-1])))
+            build(
+                nki.TransposeOp(
+                    self._view(ports["out"], loops), self._view(ports["a"], loops[::-1])
+                )
+            )
             return
         loops = self._across(found.loops["p"])
         if name == "accumulate":
@@ -128,7 +145,11 @@ class _Instruction:
         if name == "copy":
             build(nki.TensorCopyOp(out, data))
         elif name == "negate":
-            build(nki.TensorScalarOp("multiply", out, data, self.builder.value(scalar_constant(-1, f32))))
+            build(
+                nki.TensorScalarOp(
+                    "multiply", out, data, self.builder.value(scalar_constant(-1, f32))
+                )
+            )
         elif name == "reciprocal":
             build(nki.ReciprocalOp(out, data))
             if constant_of(found.constants[0]) != 1:
@@ -145,8 +166,12 @@ class _Instruction:
         steps = [o for o in between if isinstance(o, ForOp) and o.variable not in out.operands]
         is_steady = all(loop.trip_count for loop in steps) and self.builder.block is self.op.parent
         if clearing is None or not is_steady or any(isinstance(o, IfOp) for o in between):
-            raise error_at(self.op, "a sum in PSUM must start from zero, and have a term at each step")
-        done = Index.sum(Index.of(o.variable) - o.lower[0] for o in steps[::-1] if o.trip_count != 1)
+            raise error_at(
+                self.op, "a sum in PSUM must start from zero, and have a term at each step"
+            )
+        done = Index.sum(
+            Index.of(o.variable) - o.lower[0] for o in steps[::-1] if o.trip_count != 1
+        )
         adds = TestOp([done - 1]) if done.terms else scalar_constant(False, i1)
         views = (
             self._view(out, [m, *columns]),
@@ -165,7 +190,9 @@ class _Instruction:
             free = (loop for loop in loops[1:] if most_trips(loop) > 1)
             return isinstance(op, LoadOp) and any(loop.variable in op.operands for loop in free)
 
-        reverse = not isinstance(operands[0], LoadOp) or (is_tile(operands[1]) and not is_tile(operands[0]))
+        reverse = not isinstance(operands[0], LoadOp) or (
+            is_tile(operands[1]) and not is_tile(operands[0])
+        )
         data, other = operands[::-1] if reverse else operands
         assert isinstance(data, LoadOp) and isinstance(other, Operation)
         if not isinstance(other, LoadOp):
@@ -173,9 +200,13 @@ class _Instruction:
         elif is_tile(data) and not is_tile(other):
             scalar = self._in_f32(self._view(other, loops[:1]), loops[0])
         else:
-            self.builder.insert(nki.TensorTensorOp(operator, out, *(self._view(o, loops) for o in (data, other))))
+            self.builder.insert(
+                nki.TensorTensorOp(operator, out, *(self._view(o, loops) for o in (data, other)))
+            )
             return
-        self.builder.insert(nki.TensorScalarOp(operator, out, self._view(data, loops), scalar, reverse))
+        self.builder.insert(
+            nki.TensorScalarOp(operator, out, self._view(data, loops), scalar, reverse)
+        )
 
     def _accumulate(self, term: AccessOp, loops: Sequence[ForOp]) -> None:
         write = self.op.write
@@ -204,4 +235,6 @@ class _Instruction:
         """A new f32 for each partition."""
         most = [int(most_trips(across))]
         tile = self.builder.value(AllocOp(f32, most, SBUF), name)
-        return self.builder.value(nki.ViewOp(tile, [Index()], [nki.Axis(0, 1, self.lengths[across])], most))
+        return self.builder.value(
+            nki.ViewOp(tile, [Index()], [nki.Axis(0, 1, self.lengths[across])], most)
+        )

@@ -13,9 +13,9 @@ from irc.analysis.buffers import accesses_in, root_of, written_roots
 from irc.analysis.dependences import first_answer, require_known_effects, same_element
 from irc.analysis.footprints import Span, footprint
 from irc.analysis.loops import (
-    interval_of,
     ancestors,
     captured_by,
+    interval_of,
     is_defined_in,
     is_inside,
     largest,

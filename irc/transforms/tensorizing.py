@@ -10,7 +10,13 @@ from xdsl.ir import Block, Operation
 
 from irc.analysis.bounds import is_safe
 from irc.analysis.buffers import accesses_in, space_of
-from irc.analysis.instructions import describe_statement, is_regular, match_intrinsic, route_of
+from irc.analysis.instructions import (
+    describe_statement,
+    is_regular,
+    match_intrinsic,
+    route_of,
+    scratchpad_of,
+)
 from irc.analysis.loops import ancestors, loops_around, perfect_nest
 from irc.dialects.accel import DmaOp, InstructionOp, IntrinsicOp, LaunchOp, TokenOp
 from irc.dialects.affine import (
@@ -23,11 +29,13 @@ from irc.dialects.affine import (
     StoreOp,
     WriteLike,
 )
-from irc.dialects.building import Builder, error_at, ops_of, position_of
+from irc.dialects.building import Builder, erase, error_at, ops_of, position_of
 from irc.errors import Diagnostic, note
 from irc.remarks import remark
 from irc.targets.accelerator import Accelerator
 from irc.transforms.editing import is_movable
+from irc.transforms.partitions import check_partitions, place_on_chip, tile_of
+from irc.transforms.transfers import flatten, split_border
 from irc.transforms.unfusing import unfuse
 
 
@@ -42,10 +50,10 @@ def mark_intrinsic(loop: ForOp) -> None:
 
 
 def offload(block: Block, machine: Accelerator) -> list[LaunchOp]:
-    """Makes a launch of each statement that uses a scratchpad. The others stay on the host."""
+    """Makes a launch of each statement that uses a scratchpad. The others stay on any host."""
     for op in list(block.ops):
         spaces = {space_of(alloc.result) for alloc in ops_of(op, AllocOp)}
-        is_device = bool(op.regions) and not spaces.isdisjoint(machine.scratchpads)
+        is_device = not machine.has_host or not spaces.isdisjoint(machine.scratchpads)
         if is_device and isinstance(op, StageOp | ForOp) and not ops_of(op, LaunchOp):
             _wrap(LaunchOp(), [op])
     return [launch for op in block.ops for launch in ops_of(op, LaunchOp)]
@@ -56,6 +64,8 @@ def tensorize(launch: LaunchOp, machine: Accelerator) -> None:
     for access in accesses_in(launch):
         if not is_safe(access):
             raise error_at(access, f"{machine.name} cannot check this access when it runs")
+    if machine.partitions:
+        place_on_chip(launch, machine)
     for alloc in ops_of(launch, AllocOp):
         if space_of(alloc.result) not in machine.scratchpads:
             known = ", ".join(machine.scratchpads)
@@ -66,7 +76,12 @@ def tensorize(launch: LaunchOp, machine: Accelerator) -> None:
 
 def _tensorize_in(block: Block, machine: Accelerator) -> None:
     for op in list(block.ops):
-        if isinstance(op, IntrinsicOp) and op.intrinsic is None:
+        if isinstance(op, IntrinsicOp) and op.intrinsic is None and machine.partitions and op.loops:
+            loops = op.loops
+            Builder.before(op).move(loops[:1])
+            erase(op)
+            _tensorize_tile(loops, machine)
+        elif isinstance(op, IntrinsicOp) and op.intrinsic is None:
             _name(op, machine)
         elif isinstance(op, ForOp | StageOp) and (statement := _statement_in(op)):
             _tensorize_statement(op, statement, machine)
@@ -90,21 +105,48 @@ def _tensorize_statement(
     for op in ops:
         if not is_movable(op) and not isinstance(op, LoadOp | StoreOp | AccumulateOp):
             raise error_at(op, f"{machine.name} has no instruction for '{op.name}'")
+    if (loops := perfect_nest(nest)) and writes and machine.partitions:
+        _tensorize_tile(tile_of(loops, machine), machine)
+        return
     if not writes or (len(writes) == 1 and _select(writes[0], nest, machine)):
         return
-    if not (loops := perfect_nest(nest)) and len(writes) > 1:
+    if not loops and len(writes) > 1:
         raise error_at(writes[1], "expected one write in a statement that has no loops")
     for part, write in unfuse(loops, machine) if loops else [(nest, writes[0])]:
         if not _select(write, part, machine):
             raise error_at(write, _no_instruction(write, machine), *_forms(machine))
 
 
-def _select(write: WriteLike, nest: Operation, machine: Accelerator) -> bool:
+def _tensorize_tile(loops: Sequence[ForOp], machine: Accelerator) -> None:
+    """Every instruction takes all of `loops`, or none can be made."""
+    check_partitions(loops[0], machine)
+    first, *others = ops_of(loops[0], WriteLike)
+    if not others and _select_whole(first, loops[0], machine):
+        return
+    can_cut = scratchpad_of(first, machine) in (None, machine.temporaries)
+    for part, write in unfuse(loops, machine) if can_cut else [(loops[0], first)]:
+        if not _select_whole(write, part, machine):
+            raise error_at(write, _no_instruction(write, machine), *_forms(machine))
+
+
+def _select_whole(write: WriteLike, nest: Operation, machine: Accelerator) -> bool:
+    load, loops = write.value.owner, loops_around(write, nest.parent_op())
+    if isinstance(load, LoadOp) and isinstance(write, StoreOp):
+        far = [access for access in (load, write) if scratchpad_of(access, machine) is None]
+        is_padded = far == [load] and load.fallback is not None and not route_of(write, machine)
+        if is_padded and (filling := split_border(loops, load)):
+            _tensorize_tile(perfect_nest(filling), machine)
+        if len(far) == 1:
+            flatten(far[0], loops)
+    return _select(write, nest, machine, whole=True)
+
+
+def _select(write: WriteLike, nest: Operation, machine: Accelerator, whole: bool = False) -> bool:
     """Wraps the most loops of `nest` that make one instruction with `write`."""
     loops, route = loops_around(write, nest.parent_op()), route_of(write, machine)
     statement = list(write.parent.ops if write.parent else ())
     accesses = [access for op in statement for access in accesses_in(op)]
-    for inner in (loops[depth:] for depth in range(len(loops) + 1)):
+    for inner in (loops[depth:] for depth in range(1 if whole else len(loops) + 1)):
         if route and is_regular(inner, accesses):
             _wrap(DmaOp(route.engine), inner[:1] or statement)
         elif found := match_intrinsic(inner, write, machine):
@@ -136,9 +178,9 @@ def _forms(machine: Accelerator) -> list[Diagnostic]:
         if len(each.lengths) > 1:
             ports = (f"{name} in {p.spaces[0]}[{p.subscripts}]" for name, p in each.ports.items())
             lengths = (f"{letter} of {span[-1]}" for letter, span in each.lengths.items())
-            notes.append(
-                note(f"'{each.name}' is `{each.form}`, with {', '.join([*ports, *lengths])}")
-            )
+            rest = [f"other loops of {each.most_repeats} together"] if each.repeated else []
+            terms = ", ".join([*ports, *lengths, *rest])
+            notes.append(note(f"'{each.name}' is `{each.form}`, with {terms}"))
     return notes
 
 

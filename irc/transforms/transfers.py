@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from math import prod
+
 from xdsl.dialects import arith
 from xdsl.ir import Operation
 
 from irc.analysis.bounds import inside_conditions
 from irc.analysis.buffers import root_of, written_roots
-from irc.analysis.loops import ancestors, captured_by, is_defined_in, largest, smallest
+from irc.analysis.loops import ancestors, captured_by, is_defined_in, largest, smallest, tidy
 from irc.dialects.accel import DmaOp
-from irc.dialects.affine import AllocOp, ForOp, IfOp, LoadOp, StageOp, TestOp, WriteLike
+from irc.dialects.affine import AllocOp, ForOp, IfOp, LoadOp, StageOp, TestOp, ViewOp, WriteLike
 from irc.dialects.building import Builder, error_at, ops_of, replace
-from irc.index import Index
+from irc.dialects.elements import shape_of
+from irc.dialects.indexed import AccessOp
+from irc.index import Index, linearize
 from irc.transforms.editing import only_if, unsure
 
 
@@ -63,6 +68,16 @@ def _unless(conditions: list[Index], builder: Builder) -> Builder:
     return builder.inside(branch, 1)
 
 
+def flatten(access: AccessOp, loops: Sequence[ForOp]) -> None:
+    """Counts through the elements in order, if one of `loops` runs across several dimensions."""
+    moves = ([i.stride(loop.variable) != 0 for i in access.indices] for loop in loops)
+    if access.fallback is not None or all(sum(dims) <= 1 for dims in moves):
+        return
+    shape = shape_of(access.source.type)
+    flat = Builder.before(loops[0]).value(ViewOp(root_of(access.source), [prod(shape)]))
+    access.retarget(flat, [tidy(linearize(access.indices, shape))])
+
+
 def hoist_transfers(scope: Operation) -> None:
     """Fetches once what every iteration of a loop would fetch alike, such as a bias."""
     for dma in ops_of(scope, DmaOp):
@@ -72,9 +87,13 @@ def hoist_transfers(scope: Operation) -> None:
             continue
         inputs, outermost = [value for value in captured_by(dma) if value is not tile], None
         for outer in ancestors(dma):
-            is_certain = isinstance(outer, StageOp) or (isinstance(outer, ForOp) and outer.trip_count)
+            is_certain = isinstance(outer, StageOp) or (
+                isinstance(outer, ForOp) and outer.trip_count
+            )
             changed = written_roots(outer)
-            if not is_certain or any(is_defined_in(v, outer) or root_of(v) in changed for v in inputs):
+            if not is_certain or any(
+                is_defined_in(v, outer) or root_of(v) in changed for v in inputs
+            ):
                 break
             if isinstance(outer, ForOp) and outer.trip_count != 1 and outer.is_ancestor(alloc):
                 outermost = outer

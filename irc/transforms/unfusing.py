@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
-from irc.analysis.buffers import accesses_in, root_of
+from irc.analysis.buffers import accesses_in, root_of, space_of
 from irc.analysis.instructions import scratchpad_of
 from irc.analysis.loops import ancestors
 from irc.dialects.affine import AllocOp, ForOp, LoadOp, StageOp, StoreOp, WriteLike
@@ -64,9 +64,13 @@ class _Unfusing:
             ops = [*self._conversions(op), op]
             self.pending = [other for other in self.pending if other not in ops]
             if isinstance(op, WriteLike):
-                self._emit(ops, op.operands[1:], None)
+                self._bring_to_dma(ops[0].operands[0], op)
+                self._emit(ops, op.operands[1:])
             elif isinstance(op, LoadOp) and scratchpad_of(op, self.machine) and op.fallback is None:
                 self.tiles[op.result] = _Tile(op.buffer, op.indices, self._is_last_use(op))
+            elif store := self._only_store(op):
+                self.pending.remove(store)
+                self._emit([op, store], store.operands[1:])
             else:
                 self._compute(op)
         return self.parts
@@ -82,17 +86,41 @@ class _Unfusing:
         routes = (route for route in self.machine.routes if route.target is None)
         return [maker] if any(maker.name.partition(".")[2] in r.converts for r in routes) else []
 
+    def _only_store(self, op: Operation) -> StoreOp | None:
+        """Where instructions name their destination, a value can be made in its final place."""
+        store = op.results[0].get_user_of_unique_use()
+        is_free = self.machine.partitions and op.name in SCALAR_OPS
+        if not is_free or not isinstance(store, StoreOp):
+            return None
+        return store if scratchpad_of(store, self.machine) == self.machine.temporaries else None
+
     def _is_ready_write(self, op: Operation) -> bool:
         if not isinstance(op, WriteLike):
             return False
         value = [*self._conversions(op), op][0].operands[0]
         return value.owner not in self.pending
 
+    def _bring_to_dma(self, value: SSAValue, write: WriteLike) -> None:
+        """A constant, or a value that DMA cannot reach, is stored through a temporary."""
+        spaces = {route.source for route in self.machine.routes if route.target is None}
+        tile = self.tiles.get(value)
+        is_near = tile is not None and space_of(root_of(tile.buffer)) in spaces
+        if isinstance(write, StoreOp) and not scratchpad_of(write, self.machine) and not is_near:
+            tile = self._temporary(value.type, self.loops, "tile")
+            self._emit([], [loop.variable for loop in self.loops], tile, value)
+            self.tiles[value] = tile
+
+    def _temporary(self, element: Attribute, loops: Sequence[ForOp], name: str) -> _Tile:
+        alloc = AllocOp(element, [*map(extent_of, loops)], self.machine.temporaries)
+        return _Tile(self.builder.value(alloc, name), [Index.of(o.variable) for o in loops], True)
+
     def _compute(self, op: Operation) -> None:
         (result,) = op.results
         sources = [self.tiles[value] for value in op.operands if value in self.tiles]
         used = {v for tile in sources for index in tile.indices for v in index.variables}
         moving = [loop for loop in self.loops if loop.variable in (*used, *op.operands)]
+        if self.machine.partitions:  # One value for each partition, or else a whole tile.
+            moving = [*self.loops[: 1 if {*moving} <= {self.loops[0]} else None]]
         reusable = (
             self.tiles[value]
             for value in op.operands
@@ -101,11 +129,9 @@ class _Unfusing:
             and self._is_done_with(value, moving)
         )
         if (tile := next(reusable, None)) is None:
-            alloc = AllocOp(result.type, [*map(extent_of, moving)], self.machine.temporaries)
             name = op.operands[0].name_hint if isinstance(op, LoadOp) else result.name_hint
-            buffer = self.builder.value(alloc, f"{name}_tile" if name else "tile")
-            tile = _Tile(buffer, [Index.of(loop.variable) for loop in moving], True)
-        self._emit([op], [loop.variable for loop in moving], tile)
+            tile = self._temporary(result.type, moving, f"{name}_tile" if name else "tile")
+        self._emit([op], [loop.variable for loop in moving], tile, result)
         self.tiles[result] = tile
 
     def _is_done_with(self, value: SSAValue, moving: Sequence[ForOp]) -> bool:
@@ -122,6 +148,8 @@ class _Unfusing:
         block = alloc.parent if isinstance(alloc, AllocOp) else None
         if block is None or (statement := block.find_ancestor_op_in_block(top)) is None:
             return False
+        if space_of(load.buffer) != self.machine.temporaries:
+            return False
         between = [op for op in ancestors(top) if statement.is_ancestor(op)]
         others = [use.operation for use in load.buffer.uses if use.operation is not load]
         if not all(isinstance(other, LoadOp | WriteLike) for other in others):
@@ -130,8 +158,14 @@ class _Unfusing:
         is_last = all(op and op.is_before_in_block(statement) for op in earlier)
         return is_last and all(isinstance(op, StageOp) for op in between)
 
-    def _emit(self, ops: Sequence[Operation], used: Sequence[SSAValue], into: _Tile | None) -> None:
-        """A nest that runs `ops`. A write keeps every loop, and a value those that it needs."""
+    def _emit(
+        self,
+        ops: Sequence[Operation],
+        used: Sequence[SSAValue],
+        into: _Tile | None = None,
+        *kept: SSAValue,
+    ) -> None:
+        """A nest that runs `ops`. A write has every loop, and a `kept` value those it needs."""
         needed = {*used}
         for loop in reversed(self.loops):
             needed.update(loop.operands if loop.variable in needed else ())
@@ -145,11 +179,12 @@ class _Unfusing:
         if not nest:
             nest.append(builder.insert(ForOp("once", [0], [1])))
             builder = builder.inside(nest[0])
-        builder.location = ops[-1].location
-        for value in dict.fromkeys(v for op in ops for v in op.operands if v in self.tiles):
+        builder.location = [self.loops[0], *ops][-1].location
+        inputs = [value for op in ops for value in op.operands] if ops else kept
+        for value in dict.fromkeys(value for value in inputs if value in self.tiles):
             buffer, indices, _ = self.tiles[value]
             moved[value] = builder.value(LoadOp(buffer, [i.substitute(moved) for i in indices]))
-        results = copy_ops(ops, ops[-1].results, builder, moved)
+        results = copy_ops(ops, kept, builder, moved)
         if into is not None:
             builder.insert(
                 StoreOp(results[0], into.buffer, [i.substitute(moved) for i in into.indices])

@@ -10,7 +10,7 @@ from irc.analysis.loops import stage_of
 from irc.dialects.affine import AllocOp, StageOp
 from irc.dialects.elements import shape_of
 from irc.schedule.cpu.blocks import FORK_CYCLES
-from irc.schedule.nests import can_merge, Nest, nest_of_stage
+from irc.schedule.nests import Nest, can_merge, nest_of_stage
 from irc.schedule.recorder import Recorder
 from irc.targets.cpu import Cpu
 
@@ -124,5 +124,3 @@ def _merge_inner_axes(recorder: Recorder, name: str) -> Nest | None:
         if not recorder.attempt("merge", name, *axes[-2:]):
             break
     return nest
-
-

@@ -11,7 +11,6 @@ from irc.analysis.loops import loops_around, loops_of, perfect_nest
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import ops_of
 from irc.dialects.gpu import LaunchOp, launch_around
-from irc.dialects.tensor import ComputeOp, ReadOp
 from irc.schedule.gpu.contractions import schedule_contraction
 from irc.schedule.gpu.maps import schedule_map
 from irc.schedule.gpu.nested import schedule_nested
@@ -25,8 +24,6 @@ from irc.schedule.recorder import Recorder, Refused, StageRecorder
 from irc.schedule.rows import row_group
 from irc.schedule.stages import updates_in_place
 from irc.targets.gpu import Gpu
-from irc.transforms.editing import body_of
-from irc.transforms.fusion import is_kept
 
 
 def schedule_loops(recorder: Recorder, gpu: Gpu) -> None:

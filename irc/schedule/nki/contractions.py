@@ -71,7 +71,9 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
     pooling = _pooling_of(steps, nest, found)
     sizes = {found.rows: core.max_stationary, found.terms: core.partitions}
     sizes |= _columns_in_tile(nest, found, pooling.strides if pooling else {}, core)
-    tile = {axis: steps.split(axis, n, names=(f"{axis}_tile", axis))[0] for axis, n in sizes.items()}
+    tile = {
+        axis: steps.split(axis, n, names=(f"{axis}_tile", axis))[0] for axis, n in sizes.items()
+    }
     taps = [axis for axis in nest.reducing if axis != found.terms]
     others = [axis for axis in nest.extents if axis not in (*sizes, *taps)]
     outermost = [a for a in others if a in weights.steps or nest.extents[a] == 1]
@@ -95,10 +97,14 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
             copy.reorder(*outer, *own_taps, found.terms, *free)
             return
         block, across = copy.split(free[-1], core.partitions, names=(f"{free[-1]}_block", free[-1]))
-        # A filter's taps lie side by side in HBM, and come in one transfer.
-        before, inside = (own_taps, []) if has_window(read) else ([], own_taps)
-        copy.reorder(*outer, *free[:-1], *before, block, *inside, found.terms, across)
-        transpose(copy, buffer, [across, found.terms, *inside], block, [block, *inside][-1])
+        block, once = copy.split(block, 1, names=(block, "once"))
+        if has_window(read) or not is_plain_in(free[-1], read):
+            copy.reorder(*outer, *free[:-1], *own_taps, block, once, found.terms, across)
+            cache(copy, buffer, block, space=SBUF, by=(across, found.terms))
+        else:  # Whole rows come in one transfer, with a filter's taps.
+            copy.reorder(*free[:-1], block, *outer, *own_taps, once, found.terms, across)
+            cache_window(copy, buffer, read, across, block)
+        transpose(copy, found.terms, across, once)
 
     fetch(weights, stationary, [found.rows], tile[found.rows])
     if has_window(image) and not _lies_along(image, found.terms, found.columns[-1]):
@@ -114,7 +120,9 @@ def _lies_along(read: Operand, terms: str, other: str) -> bool:
     return abs(read.steps[terms]) < abs(read.steps[other])
 
 
-def _columns_in_tile(nest: Nest, found: Product, strides: dict[str, int], core: Trainium) -> dict[str, int]:
+def _columns_in_tile(
+    nest: Nest, found: Product, strides: dict[str, int], core: Trainium
+) -> dict[str, int]:
     """Fills a bank, with several rows where they are short, and with whole windows of a pooling."""
     sizes, room = {}, core.max_moving // prod(strides.get(axis, 1) for axis in found.columns)
     for axis in reversed(found.columns):
@@ -139,7 +147,9 @@ def _pooling_of(steps: StageRecorder, nest: Nest, found: Product) -> _Pooling | 
         taps = [axis for axis in index.variables if axis in pool.reducing]
         steps_apart = [index.stride(axis) or 0 for axis in index.variables if axis in pool.parallel]
         window = prod(pool.extents[tap] for tap in taps)
-        if taps and (own.variable not in found.columns or not window <= max(steps_apart, default=window) <= 8):
+        if taps and (
+            own.variable not in found.columns or not window <= max(steps_apart, default=window) <= 8
+        ):
             return None
         strides[str(own.variable)] = max(steps_apart, default=window)
     return _Pooling(name_of(reader), strides) if nest.extents[found.rows] > 1 else None

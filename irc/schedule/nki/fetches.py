@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from xdsl.ir import SSAValue
 
+from irc.analysis.buffers import space_of
 from irc.schedule.lookup import buffers_of
 from irc.schedule.nests import Operand
 from irc.schedule.recorder import StageRecorder
@@ -22,7 +21,9 @@ def cache(steps: StageRecorder, buffer: SSAValue, loop: str, **options: Option) 
     return steps.on(next(n for n in map(name_of, nested_stages(steps.stage)) if n not in earlier))
 
 
-def cache_window(steps: StageRecorder, buffer: SSAValue, read: Operand, axis: str, loop: str) -> None:
+def cache_window(
+    steps: StageRecorder, buffer: SSAValue, read: Operand, axis: str, loop: str
+) -> None:
     """Copies the box under a tile's windows, each element once, with `axis` across partitions."""
     across = [index.variable for index in read.indices].index(axis)
     order = (across, *(dim for dim in range(len(read.indices)) if dim != across))
@@ -43,10 +44,7 @@ def can_transpose(core: Trainium) -> bool:
     return core.generation > 2
 
 
-def transpose(
-    steps: StageRecorder, buffer: SSAValue, natural: Sequence[str], load_at: str, turn_at: str
-) -> None:
-    """Loads a tile as it lies in HBM, by the loops `natural`, and swaps its first two into PSUM."""
-    cache(steps, buffer, load_at, space=SBUF, by=tuple(natural))
-    loaded = buffers_of(steps.stage, written=False)[0]
-    cache(steps, loaded, turn_at, space=PSUM, by=(natural[1], natural[0]))
+def transpose(steps: StageRecorder, across: str, other: str, loop: str) -> None:
+    """Has a copy read its tile of SBUF through PSUM, where `across` crosses the partitions."""
+    (tile,) = (b for b in buffers_of(steps.stage, written=False) if space_of(b) == SBUF)
+    cache(steps, tile, loop, space=PSUM, by=(across, other))

@@ -5,16 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import ceil
 
-from irc.analysis.buffers import accesses_in, space_of
+from irc.analysis.buffers import accesses_in
 from irc.dialects.elements import bytes_of, is_float
 from irc.schedule.lookup import buffers_of
 from irc.schedule.nests import Nest, can_merge, nest_of_stage
-from irc.schedule.nki.fetches import cache, cache_window, can_transpose, has_window, is_plain_in
+from irc.schedule.nki.fetches import (
+    cache,
+    cache_window,
+    can_transpose,
+    has_window,
+    is_plain_in,
+    transpose,
+)
 from irc.schedule.recorder import StageRecorder
 from irc.schedule.rows import RowGroup
 from irc.schedule.stages import name_of, read_buffers
 from irc.targets.trainium import Trainium
-from irc.targets.trainium_engines import PSUM, SBUF
+from irc.targets.trainium_engines import SBUF
 
 _WIDEST = 2048
 """Elements in a partition. DMA is near its peak by then, and several tiles fit to overlap."""
@@ -25,7 +32,9 @@ _TILES_IN_A_ROW_GROUP = 6
 
 
 def schedule_map(steps: StageRecorder, nest: Nest, core: Trainium) -> None:
-    axes = _merge_all(steps, nest, [axis for axis, n in nest.extents.items() if n > 1] or [*nest.extents][-1:])
+    axes = _merge_all(
+        steps, nest, [axis for axis, n in nest.extents.items() if n > 1] or [*nest.extents][-1:]
+    )
     merged = nest_of_stage(steps.stage)
     assert merged is not None
     if len(axes) == 1:
@@ -38,11 +47,16 @@ def schedule_map(steps: StageRecorder, nest: Nest, core: Trainium) -> None:
 
 def schedule_reduction(steps: StageRecorder, nest: Nest, core: Trainium) -> None:
     """A row's terms are one instruction. Otherwise each step of the reduction is one."""
-    sums, main = nest.writes[0], max(nest.reads, key=lambda read: read.bytes, default=nest.writes[0])
+    sums, main = (
+        nest.writes[0],
+        max(nest.reads, key=lambda read: read.bytes, default=nest.writes[0]),
+    )
     axes = nest.parallel or [axis for axis in nest.extents if axis in sums.steps][-1:]
     leading = [axis for axis in axes if abs(main.steps.get(axis, 0)) != 1] or axes
     if has_window(main):
-        leading = [axis for axis in nest.extents if axis in sums.steps and is_plain_in(axis, main)] or leading
+        leading = [
+            axis for axis in nest.extents if axis in sums.steps and is_plain_in(axis, main)
+        ] or leading
     across = max(leading, key=lambda axis: min(nest.extents[axis], core.partitions))
     free = [axis for axis in nest.parallel if 0 < sums.steps[axis] < sums.steps[across]]
     outer, inner = list(nest.reducing), []
@@ -137,6 +151,5 @@ def _transpose(steps: StageRecorder, nest: Nest, axes: Sequence[str], core: Trai
     steps.merge_groups([column_tile], [row_tile], [row], [written])
     cache(steps, buffer, row_tile, space=SBUF, by=(written, row))
     block, _ = steps.split(row, size, names=(f"{row}_block", row))
-    (tile,) = (b for b in buffers_of(steps.stage, written=False) if space_of(b) == SBUF)
-    cache(steps, tile, block, space=PSUM, by=(row, written))
+    transpose(steps, row, written, block)
     return True

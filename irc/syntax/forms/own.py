@@ -54,7 +54,9 @@ class Indices(Piece):
     SHOWS = ("expressions",)
 
     def read(self, op: Draft, text: Cursor) -> None:
-        found = [read_subscript(op, text)] if self.name else text.rest(lambda t: read_subscript(op, t))
+        found = (
+            [read_subscript(op, text)] if self.name else text.rest(lambda t: read_subscript(op, t))
+        )
         set_indices(op, found)
 
     def write(self, out: Writer, op: Any) -> str:
