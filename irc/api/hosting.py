@@ -16,7 +16,7 @@ from irc.analysis.loops import captured_by
 from irc.api.plain import translated
 from irc.arrays import Array
 from irc.dialects.affine import AllocOp, DimOp, IndexOp, TestOp
-from irc.dialects.building import Builder, error_at
+from irc.dialects.building import Builder, error_at, ops_in
 from irc.dialects.elements import array_of, dtype_of, shape_of
 
 Launcher = Callable[[Operation, Mapping[SSAValue, Array]], None]
@@ -40,8 +40,8 @@ class Host:
         others = [op for op in ops if not _is_root(op)]
         # A part that needs one of these makes it again, so that its compiler knows what it is.
         repeatable = {op for op in others if isinstance(op, (*_REPEATABLE, arith.ConstantOp))}
-        work = [op for op in others if op not in repeatable]
-        work += [v.owner for v in self._results if v.owner in repeatable and not is_buffer(v)]
+        returned_scalars = {value.owner for value in self._results if not is_buffer(value)}
+        work = [op for op in others if op not in repeatable or op in returned_scalars]
         for is_launch, group in groupby(work, launches.__contains__):
             ops = list(group)
             self._parts += ops if is_launch else [_Part(function, ops, repeatable)]
@@ -58,12 +58,14 @@ class Host:
 
 
 class _Part:
-    """The ops between two launches, as a function. It gives the scalars that others may use."""
+    """The ops between two launches, as a function. It gives the scalars that others use."""
 
     def __init__(self, whole: FuncOp, ops: list[Operation], repeatable: Container[object]) -> None:
         # The arguments keep their numbers, which messages mention.
         self._inputs: list[SSAValue] = list(whole.args)
-        self._outputs = [value for op in ops for value in op.results]
+        inside = {nested for op in ops for nested in ops_in(op)}
+        results = (value for op in ops for value in op.results)
+        self._outputs = [v for v in results if any(u.operation not in inside for u in v.uses)]
         included: dict[Operation, None] = {}
 
         def include(op: Operation) -> None:

@@ -78,6 +78,22 @@ def test_a_function_without_a_launch_runs_on_the_host():
     assert outputs["out0"].any() and kernel.report["cycles"] == kernel.report["gemm_counter"] == 0
 
 
+def test_scalars_cross_a_launch():
+    kernel = irc.compile(
+        """func.func @main(%n: index, %x: memref<4xi8>) -> (index, i8, i32, index) {
+          %next = irc_affine.index %n + 1
+          %seven = arith.constant 7 : i32
+          irc_vta.launch {}
+          %0 = irc_affine.load %x[%next] : memref<4xi8>
+          return %next, %0, %seven, %n : index, i8, i32, index
+        }""",
+        "vta-sim",
+    )
+    assert kernel(2, np.int8([5, 6, 7, 8])) == (3, 8, 7, 2)
+    with pytest.raises(irc.Error, match=r":5:.*outside"):
+        kernel(3, np.int8([5, 6, 7, 8]))
+
+
 @pytest.fixture
 def in_c(outside_tool, tmp_path):
     """Builds a program's C with the mock. Gives its job, the library, and a way to call it."""

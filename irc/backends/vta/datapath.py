@@ -12,7 +12,8 @@ from irc.arrays import Array
 
 
 def _shift_right(a: Array, b: Array) -> Array:
-    return np.where(b >= 0, a >> np.clip(b, 0, 31), a << np.clip(-b, 0, 31))
+    shifted: Array = np.where(b >= 0, a >> np.clip(b, 0, 31), a << np.clip(-b, 0, 31))
+    return shifted
 
 
 ALU: dict[str, Callable[[Array, Array], Array]] = {

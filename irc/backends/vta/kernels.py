@@ -63,4 +63,5 @@ class Kernel(NamedTuple):
 
 def all_three(fields: Instruction, given: tuple[T, ...]) -> tuple[T | int, ...]:
     """`dst`, `src` and `wgt`, from those that an op has. With an immediate, `src` is `dst`."""
-    return (*given * (1 + fields.use_imm), 0, 0)[:3]
+    padded: list[T | int] = [*given * (1 + fields.use_imm), 0, 0]
+    return tuple(padded[:3])

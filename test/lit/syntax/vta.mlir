@@ -31,3 +31,11 @@ func.func @stream(%a: memref<64x16xi8>, %w: memref<8x16x16xi8>, %b: memref<4x16x
   }
   return
 }
+
+// CHECK-LABEL: @other_build
+func.func @other_build() {
+  // CHECK-NEXT: irc_vta.launch config [5, 15, 16, 20, 18] {
+  irc_vta.launch config [5, 15, 16, 20, 18] {
+  }
+  return
+}
