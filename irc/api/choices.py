@@ -13,8 +13,11 @@ TARGETS = {
     "cuda": "irc.api.cuda",
     "cuda-sim": "irc.api.cuda_sim",
     "vta-sim": "irc.api.vta",
+    "nki-sim": "irc.api.nki",
 }
 """Each target's module, imported on demand. Its `build(job, schedule, threads)` gives the call."""
+
+NKI_APIS = ("current", "legacy")
 
 
 def check_target(target: object) -> None:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irc.api.choices import TARGETS, check_target, checked_threads
+from irc.api.choices import NKI_APIS, TARGETS, check_target, checked_threads
 from irc.api.kernel import Kernel
 from irc.api.models import deferred, is_onnx, load_model
 from irc.errors import Error
+from irc.targets.trainium import TRAINIUMS
 
 if TYPE_CHECKING:
     from irc.api.cache import Entry
@@ -31,6 +33,8 @@ def compile(
     numerics: str = "fast",
     *,
     vta_config: os.PathLike[str] | str | None = None,
+    trainium: str | None = None,
+    nki_api: str | None = None,
 ) -> Kernel:
     """Compiles one function of `source`, which may be at any level of IR.
 
@@ -41,14 +45,16 @@ def compile(
             an ONNX model, as a `Path` or a `ModelProto`. Its symbolic dimensions are compiled at
             the first call with each shape.
         target: `cpu`; `cuda` for a GPU; `cuda-sim` for the same CUDA text on the CPU, with checks;
-            `vta-sim` for the simulator of the VTA accelerator; or `reference` for the NumPy
-            interpreter.
+            `vta-sim` for the simulator of the VTA accelerator; `nki-sim` for that of Trainium's
+            kernels; or `reference` for the NumPy interpreter.
         entry: the function's name; by default `main`, or else the only public function.
         schedule: steps to apply first, or the `Path` of a `.sched` file of them. The automatic
             scheduler does what they leave. The reference target ignores them.
         threads: by default, as many as this process can run at once.
         numerics: `fast`, or `strict` to keep every rounding as it is written.
         vta_config: for `vta-sim`, the `vta_config.json` of a build other than the default.
+        trainium: for `nki-sim`, `trn1` or the default `trn2`.
+        nki_api: for `nki-sim`, the API of the kernel that runs: `legacy` or the default `current`.
 
     Raises:
         irc.Error: for a mistake in any of these, with its place in the source.
@@ -56,18 +62,22 @@ def compile(
     check_target(target)
     threads = checked_threads(threads)
     vta = None if vta_config is None else _vta_of(vta_config, target)
+    _check_choice("trainium", trainium, TRAINIUMS, target)
+    _check_choice("nki_api", nki_api, NKI_APIS, target)
     cached = cache_entry(source, target, entry, schedule, threads, numerics)
     if cached and (kernel := cached.load()):
         return kernel
     if is_onnx(source):
-        model, again = load_model(source), partial(compile, vta_config=vta_config)
+        model = load_model(source)
+        again = partial(compile, vta_config=vta_config, trainium=trainium, nki_api=nki_api)
         if model.is_static:
             return again(model.bind_symbols({}), target, entry, schedule, threads, numerics)
         return deferred(model, again, target, entry, schedule_of(schedule), threads, numerics)
     from irc.api.job import start_job
 
     given = schedule_of(schedule)
-    job = replace(start_job(source, target, entry, numerics), vta=vta)
+    job = start_job(source, target, entry, numerics)
+    job = replace(job, vta=vta, trainium=trainium, nki_api=nki_api)
     return cached.build(job, given) if cached else build(job, given, threads)
 
 
@@ -79,6 +89,13 @@ def _vta_of(config: object, target: str) -> Vta:
     if not isinstance(config, os.PathLike | str):
         raise Error(f"vta_config must be the path of a file, got {type(config).__name__}")
     return vta_target(Path(config))
+
+
+def _check_choice(name: str, choice: object, known: Collection[str], target: str) -> None:
+    if choice is not None and target != "nki-sim":
+        raise Error(f"{name} goes with the target 'nki-sim', not {target!r}")
+    if choice is not None and not (isinstance(choice, str) and choice in known):
+        raise Error(f"{name} must be {' or '.join(map(repr, known))}, got {choice!r}")
 
 
 def cache_entry(

@@ -44,6 +44,9 @@ class Job:
     """The GPU to plan for, where the target is not to choose."""
     vta: Vta | None = None
     """The build of VTA to compile for, unless it is the default one."""
+    trainium: str | None = None
+    nki_api: str | None = None
+    """The generations of Trainium and of NKI to compile for, unless they are the newest."""
     exports: dict[str, Callable[[Path], Mapping[Path, str | bytes]]] = field(default_factory=dict)
     """The files that a simulator can write of its last call: a `trace` or a `dump`, at a path."""
 

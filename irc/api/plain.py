@@ -19,6 +19,7 @@ from irc.dialects.elements import Array
 from irc.dialects.functions import set_numerics
 from irc.dialects.gpu import LaunchOp
 from irc.dialects.kernels import kernel_of
+from irc.dialects.nki import InstructionOp as NkiInstructionOp
 from irc.dialects.tensor import ComputeOp
 from irc.dialects.vta import LaunchOp as VtaLaunchOp
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass
@@ -38,6 +39,10 @@ def plain_call(job: Job, arguments: Sequence[Array]) -> Callable[..., Any]:
 
         set_numerics(job.module, "strict")
         return vta.plain_call(job)
+    if ops_of(job.module, NkiInstructionOp):
+        from irc.api import nki
+
+        return nki.plain_call(job)
     if ops_of(job.module, LaunchOp):
         from irc.api import cuda_sim
         from irc.passes.cuda import OutlineLaunchesPass

@@ -14,10 +14,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irc import __version__
+from irc.api.choices import NKI_APIS
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, read_file
 from irc.limits import MAX_THREADS
 from irc.targets.gpu import DEFAULT_GPU, GPUS
+from irc.targets.trainium import DEFAULT_TRAINIUM, TRAINIUMS
 from irc.tools.models import add_dimension_flag, source_of
 from irc.tools.watching import print_remark
 
@@ -98,6 +100,16 @@ def add_compile_flags(parser: ArgumentParser) -> None:
         type=Path,
         help="the vta_config.json of the VTA to compile for (default: the 16x16 build)",
     )
+    parser.add_argument(
+        "--trainium",
+        choices=TRAINIUMS,
+        help=f"the Trainium that an NKI kernel is planned for (default: {DEFAULT_TRAINIUM})",
+    )
+    parser.add_argument(
+        "--nki-api",
+        choices=NKI_APIS,
+        help="whether a kernel imports nki, or the older neuronxcc.nki (default: current)",
+    )
 
 
 def integer_in(lowest: int, highest: int) -> Callable[[str], int]:
@@ -134,7 +146,7 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
 
         vta = vta_target(flags.vta_config)
         job = start_job(source(), target, flags.entry, flags.numerics, remarks)
-        return replace(job, gpu=flags.gpu, vta=vta)
+        return replace(job, gpu=flags.gpu, vta=vta, trainium=flags.trainium, nki_api=flags.nki_api)
 
     return start
 

@@ -41,4 +41,17 @@ def _describe_vta(report: Mapping[str, Any]) -> str:
     )
 
 
-SIMULATORS = {"cuda-sim": _describe_cuda, "vta-sim": _describe_vta}
+def _describe_nki(report: Mapping[str, Any]) -> str:
+    shares = (f"{name} {share:.1%}" for name, share in report["utilisation"].items())
+    return "\n".join(
+        [
+            f"DMA: count {report['dma_count']}, bytes {report['dma_bytes']}",
+            f"peak in a partition: SBUF bytes {report['peak_sbuf_bytes']}, "
+            f"PSUM banks {report['peak_psum_banks']}",
+            f"modelled: {report['microseconds']:.1f} us, bound by {report['bound']}",
+            f"busy: {', '.join(shares)}",
+        ]
+    )
+
+
+SIMULATORS = {"cuda-sim": _describe_cuda, "vta-sim": _describe_vta, "nki-sim": _describe_nki}

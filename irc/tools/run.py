@@ -13,7 +13,9 @@ _ONLY_WITH = {
     "gpu": ("cuda", "cuda-sim"),
     "vta-config": ("vta-sim",),
     "dump": ("vta-sim",),
-    "trace": ("vta-sim",),
+    "trace": ("vta-sim", "nki-sim"),
+    "trainium": ("nki-sim",),
+    "nki-api": ("nki-sim",),
 }
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
+from pathlib import Path
 
-from irc.files import write_file
+from irc.files import is_standard_output, write_file, write_files
 from irc.tools.command import (
     add_compile_flags,
     add_output_flag,
@@ -33,6 +35,11 @@ def _parser() -> ArgumentParser:
     )
     forms.add_argument("--to-vta", action="store_true", help="C that calls VTA's runtime API")
     forms.add_argument(
+        "--to-nki",
+        action="store_true",
+        help="a Python kernel for Trainium; with -o NAME.py, any weights go to NAME.weights.npz",
+    )
+    forms.add_argument(
         "--to-library",
         action="store_true",
         help="with -o NAME.so or NAME.o: code and weights in that file, and the header NAME.h",
@@ -40,7 +47,8 @@ def _parser() -> ArgumentParser:
     parser.add_argument(
         "--name",
         metavar="NAME",
-        help="what the C names start with (default: from a library's -o, or else the entry's)",
+        help="what the C names start with, or an NKI kernel's name "
+        "(default: from a library's -o, or else the entry's)",
     )
     parser.add_argument(
         "--mcpu",
@@ -59,7 +67,8 @@ def _parser() -> ArgumentParser:
 
 def _translate(parser: ArgumentParser, flags: Namespace) -> None:
     _check_flags(parser, flags)
-    (_to_gpu if flags.to_cuda else _to_vta if flags.to_vta else _to_cpu)(flags)
+    devices = {_to_gpu: flags.to_cuda, _to_vta: flags.to_vta, _to_nki: flags.to_nki}
+    next((form for form, is_chosen in devices.items() if is_chosen), _to_cpu)(flags)
 
 
 def _to_gpu(flags: Namespace) -> None:
@@ -89,6 +98,28 @@ def _to_vta(flags: Namespace) -> None:
     write_file(flags.output, str(Schedule(job.steps)) if flags.emit_schedule else text)
 
 
+def _to_nki(flags: Namespace) -> None:
+    from irc.api.compiler import schedule_of
+    from irc.api.nki import lower
+    from irc.backends.nki.emitter import checked_name
+    from irc.schedule.schedule import Schedule
+    from irc.tools.arrays import to_npz
+
+    name = None if flags.name is None else checked_name(flags.name)
+    schedule, job = schedule_of(flags.schedule), job_starter(flags)("nki-sim")
+    with watched(flags, job):
+        program = lower(job, schedule, name)
+    output: Path = flags.output
+    if flags.emit_schedule or not program.weights:
+        write_file(output, str(Schedule(job.steps)) if flags.emit_schedule else program.text)
+    elif is_standard_output(output) or (output.exists() and not output.is_file()):
+        write_file(output, program.text)
+        print("warning: the kernel's weights are saved only with -o NAME.py", file=sys.stderr)
+    else:
+        weights = output.with_name(f"{output.stem}.weights.npz")
+        write_files({output: program.text, weights: to_npz(program.weights)})
+
+
 def _to_cpu(flags: Namespace) -> None:
     from irc.api.compiler import schedule_of
     from irc.api.cpu import lower, machine_of
@@ -112,14 +143,18 @@ def _to_cpu(flags: Namespace) -> None:
 
 
 def _check_flags(parser: ArgumentParser, flags: Namespace) -> None:
-    for_device = flags.to_cuda or flags.to_vta
+    for_device = flags.to_cuda or flags.to_vta or flags.to_nki
     if not any((flags.to_llvm, flags.to_asm, flags.to_library, for_device, flags.emit_schedule)):
-        forms = "--to-llvm --to-asm --to-library --to-cuda --to-vta --emit-schedule"
+        forms = "--to-llvm --to-asm --to-library --to-cuda --to-vta --to-nki --emit-schedule"
         parser.error(f"one of the arguments {forms} is required")
     if flags.gpu and not flags.to_cuda:
         parser.error("--gpu goes with --to-cuda")
     if flags.vta_config and not flags.to_vta:
         parser.error("--vta-config goes with --to-vta")
+    if (flags.trainium or flags.nki_api) and not flags.to_nki:
+        parser.error("--trainium and --nki-api go with --to-nki")
+    if flags.to_nki and (flags.cpu or flags.target_triple):
+        parser.error("--mcpu and --target-triple describe a CPU; --to-nki takes --trainium")
     if flags.to_vta and (flags.cpu or flags.target_triple):
         parser.error("--mcpu and --target-triple are for LLVM; a C compiler builds --to-vta's file")
     if flags.to_cuda and (flags.cpu or flags.target_triple):
@@ -129,4 +164,4 @@ def _check_flags(parser: ArgumentParser, flags: Namespace) -> None:
     if flags.to_library and flags.output.suffix not in (".so", ".o"):
         parser.error("--to-library needs -o NAME.so or -o NAME.o")
     if flags.name is not None and not (flags.to_library or for_device):
-        parser.error("--name goes with --to-library, --to-cuda or --to-vta")
+        parser.error("--name goes with --to-library, --to-cuda, --to-vta or --to-nki")

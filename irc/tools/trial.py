@@ -167,6 +167,7 @@ def _describe_compile(report: Mapping[str, Any]) -> str:
     threads = report["threads"]
     machine = f" ({report['cpu']}, {threads} thread{'s' * (threads > 1)})" if report["cpu"] else ""
     machine = f" ({report.get('device', report['gpu'])})" if "gpu" in report else machine
+    machine = f" ({report['trainium']})" if "trainium" in report else machine
     seconds = format_seconds(sum(report["compile_seconds"].values()))
     origin = ", from the cache" if report["cache"] == "hit" else ""
     return f"compiled {report['entry']!r} for {report['target']}{machine} in {seconds}{origin}"

@@ -1,0 +1,81 @@
+"""The way from an imported function to an NKI kernel's text, and through nki-sim."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from irc.api.job import Job, phase
+from irc.arrays import Array
+from irc.backends.arguments import checked
+from irc.backends.engines.trace import trace_files
+from irc.backends.nki.emitter import Program, emit
+from irc.backends.nki.simulator import Findings, Simulation
+from irc.dialects.building import position_of
+from irc.errors import Error, note
+from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass
+from irc.passes.manager import run_passes, verify_output
+from irc.passes.nki import nki_passes
+from irc.schedule.recorder import recording
+from irc.schedule.schedule import Schedule
+from irc.targets.trainium import trainium_target
+
+
+def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable[..., Any]:
+    return _simulated(job, lower(job, schedule))
+
+
+def lower(job: Job, schedule: Schedule | None, name: str | None = None) -> Program:
+    """The text is checked and timed without data, so the report needs no call to be complete."""
+    core, report = trainium_target(job.trainium), job.report
+    with phase(report, "passes"), recording() as steps:
+        run_passes(job.module, nki_passes(core, schedule), job.hooks, job.remarks)
+        verify_output(job.module, "the NKI pipeline")
+    with phase(report, "emit"):
+        program = emit(job.function, job.nki_api or "current", name)
+    with phase(report, "model"):
+        findings = _timed(job, program)
+    job.steps.extend(steps)
+    report.update(findings.report(), trainium=core.name, schedule=list(map(str, job.steps)))
+    job.exports["trace"] = lambda path: trace_files(findings.timeline, job.signature.name, path)
+    return program
+
+
+def plain_call(job: Job) -> Callable[..., Any]:
+    """Simulates a function that has its instructions, as it stands."""
+    run_passes(job.module, [LowerLayoutsPass(), LowerToLoopsPass()])
+    return _simulated(job, emit(job.function))
+
+
+def _timed(job: Job, program: Program) -> Findings:
+    parameters = job.signature.arguments
+    blanks = [np.broadcast_to(np.zeros((), p.dtype), p.static_shape) for p in parameters]
+    with _simulating(job, program) as simulation:
+        return simulation.time(program.name, *blanks, *program.weights.values())
+
+
+def _simulated(job: Job, program: Program) -> Callable[..., Any]:
+    shapes = [result.static_shape for result in job.signature.results]
+
+    def run(arguments: list[Array]) -> Sequence[Array]:
+        with _simulating(job, program) as simulation:
+            results, _ = simulation.run(program.name, *arguments, *program.weights.values())
+        return [result.reshape(shape) for result, shape in zip(results, shapes, strict=True)]
+
+    return checked(job.signature, run)
+
+
+@contextmanager
+def _simulating(job: Job, program: Program) -> Iterator[Simulation]:
+    """A broken rule is reported at the op that its line stands for."""
+    try:
+        yield Simulation(program.text, trainium_target(job.trainium), f"<{program.name}.py>")
+    except Error as error:
+        first, *notes = error.diagnostics
+        source = first.position and position_of(program.origins[first.position.line - 1])
+        if source is None:
+            raise
+        raise Error(first.message, source, [note("in NKI", first.position), *notes]) from None

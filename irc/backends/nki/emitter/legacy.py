@@ -1,0 +1,66 @@
+"""Instructions in the legacy API, `neuronxcc.nki`, where each returns its result."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import SSAValue
+
+from irc.backends.nki.emitter.current import Current, type_name
+from irc.backends.nki.emitter.tracing import sums_from_zero, untraceable_variables
+from irc.backends.nki.emitter.views import View
+from irc.backends.nki.emitter.writer import tuple_of
+from irc.dialects import nki
+from irc.dialects.affine import ForOp
+from irc.dialects.building import error_at, ops_of
+from irc.dialects.elements import element_of
+
+
+class Legacy(Current):
+    IMPORTS: ClassVar = (
+        "import neuronxcc.nki as nki",
+        "import neuronxcc.nki.isa as nisa",
+        "import neuronxcc.nki.language as nl",
+    )
+    TENSOR_ENGINE: ClassVar = "nisa.tensor_engine"
+
+    def __init__(self, function: FuncOp) -> None:
+        super().__init__(function)
+        self._sums = [op for op in ops_of(function, nki.MatmulOp) if sums_from_zero(op)]
+        self._unrolled = untraceable_variables(function, self._sums)
+
+    def range_of(self, loop: ForOp) -> str:
+        return "nl.static_range" if loop.variable in self._unrolled else "nl.sequential_range"
+
+    def allocator(self, buffer: SSAValue) -> str:
+        return "nl.zeros" if any(buffer in op.written for op in self._sums) else "nl.ndarray"
+
+    def instruction(self, op: nki.InstructionOp) -> None:
+        if isinstance(op, nki.DmaCopyOp):
+            super().instruction(op)
+            return
+        (function, arguments), dst = self.call(op), self.operand(op.dst)
+        dst += "" if dst.endswith("]") else "[...]"
+        if isinstance(op, nki.MatmulOp):
+            adds = arguments.pop("accumulate")
+            self._multiply(dst, function, arguments, "True" if op in self._sums else adds)
+            return
+        if isinstance(op, nki.MemsetOp):
+            shape = tuple_of(map(self.scalars.index, self.view(op.dst).lengths))
+            arguments = {"shape": shape} | arguments
+        tiles = {element_of(v.type) for v in op.inputs if isinstance(v.owner, nki.ViewOp)}
+        if tiles != {element_of(op.dst.type)}:
+            arguments["dtype"] = type_name(op.dst)
+        self.write_call(f"{dst} = {function}", arguments)
+
+    def _multiply(self, dst: str, function: str, arguments: dict[str, str], adds: str) -> None:
+        if adds in ("True", "False"):
+            self.write_call(f"{dst} {'+=' if adds == 'True' else '='} {function}", arguments)
+            return
+        for head, case in ((f"if {adds}", "True"), ("else", "False")):
+            with self.writer.block(head):
+                self._multiply(dst, function, arguments, case)
+
+    def strided(self, view: View) -> str:
+        raise error_at(self.writer.origin, "the legacy API has no slice for this view")
