@@ -188,7 +188,7 @@ def _cache_read(
     name = f"{stage.stage.data}.cache"
     if by is not None and order is not None:
         raise error_at(stage, "`by` orders the copy's dimensions, so it excludes `order`")
-    with _in_space(find_loop(stage, loop), space) as at:
+    with _in_space(find_loop_around(stage, loop), space) as at:
         source = find_buffer(stage, buffer, written=False)
         if by is None:
             storage.cache_read(source, at, name, _placement(space, order))

@@ -12,6 +12,7 @@ from irc.dialects.functions import is_strict
 from irc.dialects.scalars import scalar_op
 from irc.dialects.tensor import ComputeOp, ReshapeOp, YieldOp
 from irc.transforms.editing import body_of, copy_ops
+from irc.transforms.strength import fold_conversions, restore_extremes
 
 _ELEMENTS = (f32, f16, bf16, i32, i16, i8)
 
@@ -33,6 +34,8 @@ def legalize_for_nki(function: FuncOp) -> None:
             ):
                 known = ", ".join(map(str, _ELEMENTS))
                 raise error_at(op, f"Trainium has no {element}: its types are {known}")
+    restore_extremes(function)
+    fold_conversions(function)
     for division in ops_of(function, arith.DivfOp):
         _multiply_by_reciprocal(division)
     for compute in ops_of(function, ComputeOp):

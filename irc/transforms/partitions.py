@@ -16,6 +16,7 @@ from irc.dialects.affine import AllocOp, ForOp
 from irc.dialects.building import Builder, error_at, ops_of, replace
 from irc.dialects.elements import element_of, shape_of
 from irc.targets.accelerator import Accelerator
+from irc.transforms.editing import substitute
 from irc.transforms.scratchpads import check_shape
 
 
@@ -30,6 +31,13 @@ def place_on_chip(scope: Operation, machine: Accelerator) -> None:
             alloc = placed
         if space in machine.scratchpads:
             check_shape(alloc, space, machine.scratchpads[space])
+
+
+def settle_single_trips(scope: Operation) -> None:
+    """A loop that runs once stays, since it may cross a partition, but nothing depends on it."""
+    for loop in ops_of(scope, ForOp):
+        if loop.trip_count == 1:
+            substitute(loop.variable, loop.lower[0], Builder.before(loop))
 
 
 def tile_of(loops: Sequence[ForOp], machine: Accelerator) -> Sequence[ForOp]:

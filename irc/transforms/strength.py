@@ -11,10 +11,17 @@ from xdsl.dialects.builtin import f32, f64
 from xdsl.ir import Operation, SSAValue
 
 from irc.backends.reference.scalars import scalar_function, signed
-from irc.dialects.building import Builder, replace
-from irc.dialects.elements import ELEMENT_TYPES, Array, constant_of, dtype_of, is_float
+from irc.dialects.building import Builder, ops_of, replace
+from irc.dialects.elements import (
+    ELEMENT_TYPES,
+    Array,
+    constant_of,
+    dtype_of,
+    is_float,
+    scalar_constant,
+)
 from irc.dialects.functions import is_strict
-from irc.dialects.scalars import SCALAR_OPS, predicate_of
+from irc.dialects.scalars import SCALAR_OPS, predicate_of, scalar_op
 from irc.dialects.tensor import ComputeOp, ReadOp
 from irc.dialects.terms import Term
 from irc.transforms.editing import remove_dead_ops
@@ -37,6 +44,27 @@ def reduce_strength(scope: Operation) -> None:
         fast = not is_strict(op) and exact.isdisjoint(op.results)
         if is_scalar and (cheaper := _RULES[op.name](op, fast)) is not None:
             replace(op, [cheaper.value])
+    remove_dead_ops(scope)
+
+
+def restore_extremes(scope: Operation) -> None:
+    """The reverse of `_extreme`, for a machine that has a maximum and a minimum but no choice."""
+    for op in ops_of(scope, arith.SelectOp):
+        test, (_, bound, x) = op.cond.owner, op.operands
+        if not isinstance(test, arith.CmpfOp) or not _is_bound(bound, not is_strict(op)):
+            continue
+        name = {"olt": "arith.maximumf", "ogt": "arith.minimumf"}.get(predicate_of(test) or "")
+        if name and test.lhs is x and _are_equal(test.rhs, bound):
+            replace(op, [Builder.before(op).value(scalar_op(name, [x, bound]))])
+    remove_dead_ops(scope)
+
+
+def fold_conversions(scope: Operation) -> None:
+    """Makes a constant of each op on one constant."""
+    for op in [op for op in scope.walk() if op.name in SCALAR_OPS and len(op.operands) == 1]:
+        (result,) = op.results
+        if result.type in ELEMENT_TYPES and (known := _constant(result)) is not None:
+            replace(op, [Builder.before(op).value(scalar_constant(known.item(), result.type))])
     remove_dead_ops(scope)
 
 

@@ -34,7 +34,7 @@ from irc.errors import Diagnostic, note
 from irc.remarks import remark
 from irc.targets.accelerator import Accelerator
 from irc.transforms.editing import is_movable
-from irc.transforms.partitions import check_partitions, place_on_chip, tile_of
+from irc.transforms.partitions import check_partitions, place_on_chip, settle_single_trips, tile_of
 from irc.transforms.transfers import flatten, split_border
 from irc.transforms.unfusing import unfuse
 
@@ -66,6 +66,7 @@ def tensorize(launch: LaunchOp, machine: Accelerator) -> None:
             raise error_at(access, f"{machine.name} cannot check this access when it runs")
     if machine.partitions:
         place_on_chip(launch, machine)
+        settle_single_trips(launch)
     for alloc in ops_of(launch, AllocOp):
         if space_of(alloc.result) not in machine.scratchpads:
             known = ", ".join(machine.scratchpads)

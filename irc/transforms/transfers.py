@@ -74,7 +74,7 @@ def flatten(access: AccessOp, loops: Sequence[ForOp]) -> None:
     if access.fallback is not None or all(sum(dims) <= 1 for dims in moves):
         return
     shape = shape_of(access.source.type)
-    flat = Builder.before(loops[0]).value(ViewOp(root_of(access.source), [prod(shape)]))
+    flat = Builder.before(loops[0]).value(ViewOp(access.source, [prod(shape)]))
     access.retarget(flat, [tidy(linearize(access.indices, shape))])
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from built_operators import gram, layer_norm, product, reduction, softmax, transpose
 from cuda_runs import assert_like_reference, cuda_text, simulate
 from programs import PROGRAMS, assert_close
 from random_convnets import ConvNetwork
@@ -17,55 +18,6 @@ from irc.targets.gpu import gpu_target
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.usefixtures("host_compiler")
-
-
-def product(m, n, k, dtype="float32", batch=(), wide=None):
-    a, b = te.placeholder((*batch, m, k), dtype, "a"), te.placeholder((*batch, k, n), dtype, "b")
-    s, wide = te.reduce_axis(k, "k"), wide or dtype
-
-    def element(*at):
-        *n, i, j = at
-        return te.sum(a[*n, i, s].astype(wide) * b[*n, s, j].astype(wide), s)
-
-    return te.build([a, b], te.compute((*batch, m, n), element, "matmul"))
-
-
-def gram(rows, length):
-    x, k = te.placeholder((rows, length)), te.reduce_axis(length, "k")
-    return te.build(x, te.compute((rows, rows), lambda i, j: te.sum(x[i, k] * x[j, k], k)))
-
-
-def reduction(rows, columns, axis, dtype="float32", combine=te.sum):
-    x = te.placeholder((rows, columns), dtype)
-    r, c = te.reduce_axis(rows, "r"), te.reduce_axis(columns, "c")
-    if axis is None:
-        return te.build(x, te.compute((), lambda: combine(x[r, c], (r, c))))
-    if axis == 0:
-        return te.build(x, te.compute(columns, lambda j: combine(x[r, j], r)))
-    return te.build(x, te.compute(rows, lambda i: combine(x[i, c], c)))
-
-
-def softmax(rows, length, dtype="float32"):
-    x, k = te.placeholder((rows, length), dtype), te.reduce_axis(length, "k")
-    peak = te.compute(rows, lambda i: te.max(x[i, k], k), "peak")
-    powers = te.compute(x.shape, lambda i, j: te.exp(x[i, j] - peak[i]), "powers")
-    total = te.compute(rows, lambda i: te.sum(powers[i, k], k), "total")
-    return te.build(x, te.compute(x.shape, lambda i, j: powers[i, j] / total[i], "softmax"))
-
-
-def layer_norm(rows, length):
-    x, gain = te.placeholder((rows, length)), te.placeholder(length)
-    k = te.reduce_axis(length, "k")
-    mean = te.compute(rows, lambda i: te.sum(x[i, k], k) / length, "mean")
-    centred = te.compute(x.shape, lambda i, j: x[i, j] - mean[i], "centred")
-    spread = te.compute(rows, lambda i: te.sum(centred[i, k] * centred[i, k], k) / length, "spread")
-    norm = te.compute(x.shape, lambda i, j: centred[i, j] * te.rsqrt(spread[i] + 1e-5) * gain[j])
-    return te.build([x, gain], norm)
-
-
-def transpose(rows, columns, dtype="float32"):
-    x = te.placeholder((2, rows, columns), dtype)
-    return te.build(x, te.compute((2, columns, rows), lambda n, j, i: x[n, i, j]))
 
 
 OPERATORS = {

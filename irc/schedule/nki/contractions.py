@@ -20,7 +20,6 @@ from irc.schedule.nki.fetches import (
     can_transpose,
     has_window,
     is_plain_in,
-    transpose,
 )
 from irc.schedule.primitives import parts_of
 from irc.schedule.recorder import StageRecorder
@@ -97,14 +96,14 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
             copy.reorder(*outer, *own_taps, found.terms, *free)
             return
         block, across = copy.split(free[-1], core.partitions, names=(f"{free[-1]}_block", free[-1]))
-        block, once = copy.split(block, 1, names=(block, "once"))
-        if has_window(read) or not is_plain_in(free[-1], read):
-            copy.reorder(*outer, *free[:-1], *own_taps, block, once, found.terms, across)
-            cache(copy, buffer, block, space=SBUF, by=(across, found.terms))
-        else:  # Whole rows come in one transfer, with a filter's taps.
-            copy.reorder(*free[:-1], block, *outer, *own_taps, once, found.terms, across)
-            cache_window(copy, buffer, read, across, block)
-        transpose(copy, found.terms, across, once)
+        is_whole = is_plain_in(free[-1], read) and not has_window(read)
+        loops = [block, *outer, *own_taps] if is_whole else [*outer, *own_taps, block]
+        copy.reorder(*free[:-1], *loops, found.terms, across)
+        turn = cache(copy, buffer, loops[-1], space=PSUM, by=(found.terms, across))
+        if is_whole:  # Whole rows come in one transfer, with a filter's taps.
+            cache_window(turn, buffer, read, across, block)
+        else:
+            cache(turn, buffer, block, space=SBUF, by=(across, found.terms))
 
     fetch(weights, stationary, [found.rows], tile[found.rows])
     if has_window(image) and not _lies_along(image, found.terms, found.columns[-1]):

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from xdsl.ir import SSAValue
 
-from irc.analysis.buffers import space_of
-from irc.schedule.lookup import buffers_of
+from irc.dialects.affine import StageOp
+from irc.schedule.lookup import buffers_of, stages_in
 from irc.schedule.nests import Operand
 from irc.schedule.recorder import StageRecorder
-from irc.schedule.stages import name_of, nested_stages
 from irc.syntax.schedule import Option
 from irc.targets.trainium import Trainium
-from irc.targets.trainium_engines import PSUM, SBUF
+from irc.targets.trainium_engines import SBUF
 
 
 def cache(steps: StageRecorder, buffer: SSAValue, loop: str, **options: Option) -> StageRecorder:
     """Gives the stage that makes the copy."""
-    earlier = [*map(name_of, nested_stages(steps.stage))]
+    function = steps.recorder.function
+    earlier = dict(stages_in(function, StageOp))
     steps.do("cache_read", buffers_of(steps.stage, written=False).index(buffer), loop, **options)
-    return steps.on(next(n for n in map(name_of, nested_stages(steps.stage)) if n not in earlier))
+    return steps.on(next(name for name, _ in stages_in(function, StageOp) if name not in earlier))
 
 
 def cache_window(
@@ -42,9 +42,3 @@ def is_plain_in(axis: str, read: Operand) -> bool:
 def can_transpose(core: Trainium) -> bool:
     """Trn1 transposes by a product, which would spread a NaN. There, DMA gathers instead."""
     return core.generation > 2
-
-
-def transpose(steps: StageRecorder, across: str, other: str, loop: str) -> None:
-    """Has a copy read its tile of SBUF through PSUM, where `across` crosses the partitions."""
-    (tile,) = (b for b in buffers_of(steps.stage, written=False) if space_of(b) == SBUF)
-    cache(steps, tile, loop, space=PSUM, by=(across, other))

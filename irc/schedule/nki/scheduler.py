@@ -8,13 +8,13 @@ from xdsl.dialects.builtin import UnitAttr
 
 from irc.analysis.loops import perfect_nest
 from irc.dialects.accel import InstructionOp
-from irc.dialects.affine import StageOp
+from irc.dialects.affine import AccumulateOp, StageOp
 from irc.dialects.building import error_at, ops_of
 from irc.dialects.elements import is_float
 from irc.dialects.functions import is_unordered
 from irc.dialects.tensor import ComputeOp
 from irc.schedule.lookup import stages_in
-from irc.schedule.nests import nest_of_reduction, nest_of_stage, reduces
+from irc.schedule.nests import nest_of_reduction, nest_of_stage
 from irc.schedule.nki.contractions import product_of, schedule_contraction
 from irc.schedule.nki.tiles import rows_fit, schedule_map, schedule_reduction, schedule_rows
 from irc.schedule.recorder import Recorder, Refused, StageRecorder
@@ -48,7 +48,11 @@ def schedule_loops(recorder: Recorder, core: Trainium) -> None:
     for only_reductions in (True, False):
         for name, stage in stages_in(recorder.function, StageOp):
             is_free = stage.parent_op() is recorder.function and stage.scheduled is None
-            if is_free and name not in done and (reduces(stage) or not only_reductions):
+            if (
+                is_free
+                and name not in done
+                and (ops_of(stage, AccumulateOp) or not only_reductions)
+            ):
                 done.add(name)
                 with suppress(Refused):
                     _schedule(StageRecorder(recorder, name), core)
@@ -61,7 +65,7 @@ def _schedule(steps: StageRecorder, core: Trainium) -> None:
     is_box = all(not loop.operands for loop in perfect_nest(stage))
     if nest is None or not is_box or not updates_in_place(stage) or ops_of(stage, InstructionOp):
         return
-    if not nest.reducing:
+    if not nest.reducing and not ops_of(stage, AccumulateOp):
         schedule_map(steps, nest, core)
     elif found := product_of(nest):
         schedule_contraction(steps, nest, found, core)

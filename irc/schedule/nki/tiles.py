@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import ceil
 
-from irc.analysis.buffers import accesses_in
+from irc.analysis.buffers import accesses_in, space_of
 from irc.dialects.elements import bytes_of, is_float
 from irc.schedule.lookup import buffers_of
 from irc.schedule.nests import Nest, can_merge, nest_of_stage
@@ -15,13 +15,12 @@ from irc.schedule.nki.fetches import (
     can_transpose,
     has_window,
     is_plain_in,
-    transpose,
 )
 from irc.schedule.recorder import StageRecorder
 from irc.schedule.rows import RowGroup
 from irc.schedule.stages import name_of, read_buffers
 from irc.targets.trainium import Trainium
-from irc.targets.trainium_engines import SBUF
+from irc.targets.trainium_engines import PSUM, SBUF
 
 _WIDEST = 2048
 """Elements in a partition. DMA is near its peak by then, and several tiles fit to overlap."""
@@ -60,7 +59,7 @@ def schedule_reduction(steps: StageRecorder, nest: Nest, core: Trainium) -> None
     across = max(leading, key=lambda axis: min(nest.extents[axis], core.partitions))
     free = [axis for axis in nest.parallel if 0 < sums.steps[axis] < sums.steps[across]]
     outer, inner = list(nest.reducing), []
-    if nest.unordered and not free and not has_window(main):
+    if outer and nest.unordered and not free and not has_window(main):
         *outer, last = _merge_all(steps, nest, outer)
         chunks, last = steps.split(last, _WIDEST, names=(f"{last}_tile", last))
         outer, inner = [*outer, chunks], [last]
@@ -151,5 +150,6 @@ def _transpose(steps: StageRecorder, nest: Nest, axes: Sequence[str], core: Trai
     steps.merge_groups([column_tile], [row_tile], [row], [written])
     cache(steps, buffer, row_tile, space=SBUF, by=(written, row))
     block, _ = steps.split(row, size, names=(f"{row}_block", row))
-    transpose(steps, row, written, block)
+    (tile,) = (b for b in buffers_of(steps.stage, written=False) if space_of(b) == SBUF)
+    cache(steps, tile, block, space=PSUM, by=(row, written))
     return True

@@ -1,0 +1,65 @@
+"""Programs that the automatic scheduler for Trainium must take."""
+
+from built_operators import (
+    conv_layer,
+    elementwise,
+    gram,
+    layer_norm,
+    max_pool,
+    product,
+    reduction,
+    softmax,
+    transpose,
+)
+
+from irc import builder as te
+
+
+def add(*shapes, dtype="float32"):
+    return elementwise(lambda a, b: a + b, *shapes, dtype=dtype)
+
+
+def gelu(x):
+    return x * 0.5 * (1 + te.erf(x * 0.70710678))
+
+
+OPERATORS = {
+    "vector of prime length": lambda: add(100003, 100003),
+    "short vector": lambda: add(7, 7),
+    "one element": lambda: add((), ()),
+    "three axes": lambda: add((3, 50, 70), (3, 50, 70), dtype="bfloat16"),
+    "row broadcast": lambda: add((130, 70), 70),
+    "channel broadcast": lambda: add((2, 130, 5, 7), (130, 1, 1), dtype="float16"),
+    "gelu": lambda: elementwise(gelu, (40, 300)),
+    "quotient": lambda: elementwise(lambda a, b: -a / (abs(b) + 1) + 2 / te.exp(a), 300, 300),
+    "two results": lambda: elementwise(lambda a: [a + 1, te.tanh(a + 1)], (130, 9)),
+    "transpose": lambda: transpose(200, 1100),
+    "f16 transpose": lambda: transpose(45, 70, "float16"),
+    "matmul": lambda: product(130, 600, 300),
+    "matmul of one row": lambda: product(1, 200, 130),
+    "matmul of one column": lambda: product(200, 1, 130),
+    "outer product": lambda: product(20, 30, 1),
+    "long matmul": lambda: product(8, 520, 12000),
+    "batch matmul": lambda: product(16, 24, 8, batch=(3,)),
+    "f16 matmul": lambda: product(32, 40, 200, "float16"),
+    "bf16 matmul into f32": lambda: product(32, 40, 200, "bfloat16", wide="float32"),
+    "gram": lambda: gram(140, 136),
+    "sums of rows": lambda: reduction(130, 5000, 1),
+    "maxima of columns": lambda: reduction(70, 300, 0, combine=te.max),
+    "sum of all": lambda: reduction(30, 1001, None),
+    "softmax": lambda: softmax(130, 1001),
+    "f16 softmax": lambda: softmax(5, 70, "float16"),
+    "softmax of one row": lambda: softmax(1, 300),
+    "softmax of rows past SBUF": lambda: softmax(2, 40000),
+    "layer norm": lambda: layer_norm(7, 250),
+    "max pool": lambda: max_pool((2, 130, 9, 11), 3, 2, 1),
+    "conv with ragged channels": lambda: conv_layer((2, 130, 9, 11), 140, pool=(2, 2)),
+    "padded conv": lambda: conv_layer((1, 20, 30, 30), 24, pad=1, dtype="float16"),
+    "bf16 conv": lambda: conv_layer((1, 8, 12, 12), 8, pool=(2, 2), dtype="bfloat16"),
+    "pointwise conv": lambda: conv_layer((1, 140, 30, 30), 24, size=1),
+    "strided pointwise conv": lambda: conv_layer((1, 40, 14, 14), 24, size=1, stride=2),
+    "stem": lambda: conv_layer((1, 3, 64, 64), 16, size=7, stride=2, pad=3, pool=(3, 2, 1)),
+    "wide image": lambda: conv_layer((1, 4, 6, 700), 8, pad=1, pool=(2, 2)),
+    "one channel": lambda: conv_layer((1, 1, 10, 10), 1),
+    "one pixel": lambda: conv_layer((2, 8, 3, 3), 8),
+}
