@@ -11,7 +11,7 @@ from irc.analysis.bindings import holds_threads
 from irc.analysis.buffers import accesses_in, space_of
 from irc.analysis.launches import thread_indices
 from irc.analysis.loops import ancestors, loops_around
-from irc.dialects.affine import AllocOp, IfOp, TestOp
+from irc.dialects.affine import AllocOp, IfOp, LoopKind, TestOp
 from irc.dialects.building import Builder, erase, error_at, ops_of
 from irc.dialects.elements import Array, element_of, shape_of
 from irc.dialects.gpu import LOCAL, SHARED, LaunchOp
@@ -20,12 +20,16 @@ from irc.transforms.sinking import expand, is_expandable
 
 
 def give_owners_copies(launch: LaunchOp, but: Container[Operation]) -> list[AllocOp]:
-    """Takes the buffers that several threads may touch out of the loops of threads around them."""
+    """Takes the buffers that several threads may touch out of the loops of threads around them.
+
+    The lanes of a vector run at once too, so each also gets a copy.
+    """
     found = []
     for alloc in (op for op in ops_of(launch, AllocOp) if op not in but):
         beside = alloc.parent.ops if alloc.parent else ()
         if space_of(alloc.result) == SHARED or any(map(holds_threads, beside)):
-            owners = [loop for loop in loops_around(alloc, launch) if loop.kind.is_thread]
+            around = loops_around(alloc, launch)
+            owners = [o for o in around if o.kind.is_thread or o.kind is LoopKind.VECTOR]
             found.append(expand(alloc, owners, Builder.before(owners[0] if owners else alloc)))
     return found
 

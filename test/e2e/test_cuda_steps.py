@@ -125,6 +125,7 @@ TRAPS = {
         "split k 4; bind i blockIdx.x; bind k_o threadIdx.x; vectorize k_i",
     ),
     "partial sums behind the test of a tail": (ROW_SUMS, "split i 3 tail=predicate; factor k"),
+    "a shared copy in a vector": (ROW_SUMS, "cache_read x i space=shared; vectorize i"),
     "a shuffle in a loop that threads leave apart": (
         ROW_SUMS,
         "split i 3; split k 32; bind i_o threadIdx.y; bind k_i threadIdx.x",
