@@ -7,7 +7,14 @@ from xdsl.dialects.builtin import MemRefType, TensorType, bf16, f16, f32, i8, i1
 from xdsl.dialects.func import FuncOp
 
 from irc.dialects.building import Builder, error_at, ops_in, ops_of, replace
-from irc.dialects.elements import INDEX, constant_of, element_of, is_dynamic, scalar_constant
+from irc.dialects.elements import (
+    INDEX,
+    constant_of,
+    element_of,
+    is_dynamic,
+    scalar_constant,
+    shape_of,
+)
 from irc.dialects.functions import is_strict
 from irc.dialects.scalars import scalar_op
 from irc.dialects.tensor import ComputeOp, ReshapeOp, YieldOp
@@ -29,6 +36,8 @@ def legalize_for_nki(function: FuncOp) -> None:
             )
             if is_dynamic(value.type):
                 raise error_at(op, f"an NKI kernel needs static shapes, unlike {value.type}")
+            if 0 in shape_of(value.type):
+                raise error_at(op, f"an NKI kernel has no empty tensors, such as {value.type}")
             if element not in _ELEMENTS and (
                 is_array or (element != INDEX and str(element)[1:] == "64")
             ):

@@ -89,7 +89,8 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
         own_taps = [tap for tap in taps if tap in read.steps]
         each = prod(nest.extents[tap] for tap in own_taps) * prod(sizes[axis] for axis in free)
         whole = each * read.item_bytes * ceil(nest.extents[found.terms] / core.partitions)
-        outer = [slices] if home and whole * _RESIDENT_SHARE <= core.sbuf_bytes else []
+        fits = whole * _RESIDENT_SHARE <= core.sbuf_bytes
+        outer = [slices] if home and fits and len([*own_taps, *free]) + 2 <= core.max_axes else []
         by = (found.terms, *outer, *own_taps, *free)
         copy = cache(steps, buffer, home if home and outer else slices, space=SBUF, by=by)
         if not can_transpose(core) or not _lies_along(read, found.terms, free[-1]):

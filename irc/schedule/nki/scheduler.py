@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import SSAValue
 
 from irc.analysis.loops import perfect_nest
 from irc.dialects.accel import InstructionOp
@@ -12,6 +14,7 @@ from irc.dialects.affine import AccumulateOp, StageOp
 from irc.dialects.building import error_at, ops_of
 from irc.dialects.elements import is_float
 from irc.dialects.functions import is_unordered
+from irc.dialects.indexed import AccessOp
 from irc.dialects.tensor import ComputeOp
 from irc.schedule.lookup import stages_in
 from irc.schedule.nests import nest_of_reduction, nest_of_stage
@@ -28,7 +31,9 @@ def schedule_sums(recorder: Recorder) -> None:
     """PSUM takes nothing but products, so a bias must wait for the epilogue."""
     for name, compute in stages_in(recorder.function, ComputeOp):
         nest, reduction = nest_of_reduction(compute), compute.reduction
-        if nest is None or reduction is None or product_of(nest) is None:
+        if nest is None or reduction is None or not all(map(_is_product, reduction.yielded)):
+            continue
+        if product_of(nest) is None:
             continue
         if not all(map(is_float, reduction.result_types)):
             raise error_at(compute, "the tensor engine has no integer matmul: use f32, f16 or bf16")
@@ -67,7 +72,21 @@ def _schedule(steps: StageRecorder, core: Trainium) -> None:
         return
     if not nest.reducing and not ops_of(stage, AccumulateOp):
         schedule_map(steps, nest, core)
-    elif found := product_of(nest):
+    elif (found := product_of(nest)) and _is_sum_of_products(ops_of(stage, AccumulateOp)[0]):
         schedule_contraction(steps, nest, found, core)
     else:
         schedule_reduction(steps, nest, core)
+
+
+def _is_sum_of_products(update: AccumulateOp) -> bool:
+    return update.combiner.data == "addf" and _is_product(update.value)
+
+
+def _is_product(term: SSAValue) -> bool:
+    """Of two elements, which may have been widened."""
+    if not isinstance(product := term.owner, arith.MulfOp | arith.MuliOp):
+        return False
+    makers = [factor.owner for factor in product.operands]
+    widening = arith.ExtFOp | arith.ExtSIOp | arith.ExtUIOp
+    sources = (op.operands[0].owner if isinstance(op, widening) else op for op in makers)
+    return all(isinstance(op, AccessOp) for op in sources)

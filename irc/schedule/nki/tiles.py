@@ -31,9 +31,7 @@ _TILES_IN_A_ROW_GROUP = 6
 
 
 def schedule_map(steps: StageRecorder, nest: Nest, core: Trainium) -> None:
-    axes = _merge_all(
-        steps, nest, [axis for axis, n in nest.extents.items() if n > 1] or [*nest.extents][-1:]
-    )
+    axes = _merge_all(steps, nest, nest.parallel or [*nest.extents][-1:])
     merged = nest_of_stage(steps.stage)
     assert merged is not None
     if len(axes) == 1:
@@ -46,16 +44,13 @@ def schedule_map(steps: StageRecorder, nest: Nest, core: Trainium) -> None:
 
 def schedule_reduction(steps: StageRecorder, nest: Nest, core: Trainium) -> None:
     """A row's terms are one instruction. Otherwise each step of the reduction is one."""
-    sums, main = (
-        nest.writes[0],
-        max(nest.reads, key=lambda read: read.bytes, default=nest.writes[0]),
-    )
+    sums = nest.writes[0]
+    main = max(nest.reads, key=lambda read: read.bytes, default=sums)
     axes = nest.parallel or [axis for axis in nest.extents if axis in sums.steps][-1:]
     leading = [axis for axis in axes if abs(main.steps.get(axis, 0)) != 1] or axes
     if has_window(main):
-        leading = [
-            axis for axis in nest.extents if axis in sums.steps and is_plain_in(axis, main)
-        ] or leading
+        plain = [axis for axis in nest.extents if axis in sums.steps and is_plain_in(axis, main)]
+        leading = plain or leading
     across = max(leading, key=lambda axis: min(nest.extents[axis], core.partitions))
     free = [axis for axis in nest.parallel if 0 < sums.steps[axis] < sums.steps[across]]
     outer, inner = list(nest.reducing), []
@@ -77,7 +72,11 @@ def rows_fit(group: RowGroup, core: Trainium) -> bool:
     made = {buffer for stage in group.producers for buffer in buffers_of(stage, written=True)}
     passed_on = sum(bytes_of(buffer.type) for buffer in made) // nest.size(rows)
     own = _TILES_IN_A_ROW_GROUP * nest.size() // nest.size(rows) * nest.item_bytes
-    return nest.extents[rows[-1]] > 1 and own + passed_on <= core.sbuf_bytes
+    sums = (each for each in map(nest_of_stage, group.producers) if each and each.reducing)
+    is_simple = all(n.unordered and n.size(n.parallel) == nest.size(rows) for n in sums)
+    is_flat = len(nest.extents) - group.depth <= _MOST_FREE_AXES
+    is_worthwhile = nest.extents[rows[-1]] > 1 and is_simple and is_flat
+    return is_worthwhile and own + passed_on <= core.sbuf_bytes
 
 
 def schedule_rows(steps: StageRecorder, group: RowGroup, core: Trainium) -> None:
