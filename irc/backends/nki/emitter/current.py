@@ -10,6 +10,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.buffers import root_of
+from irc.backends.nki.emitter.pairs import second_step
 from irc.backends.nki.emitter.scalars import Scalars, literal
 from irc.backends.nki.emitter.views import Tensor, View
 from irc.backends.nki.emitter.writer import Writer, tuple_of
@@ -25,11 +26,11 @@ _SIGNATURES: Mapping[type[Operation], tuple[str, ...]] = {
     nki.MemsetOp: ("memset", "value"),
     nki.ReciprocalOp: ("reciprocal", "data"),
     nki.TensorTensorOp: ("tensor_tensor", "data1", "data2"),
-    nki.TensorScalarOp: ("tensor_scalar", "data", "operand0"),
+    nki.TensorScalarOp: ("tensor_scalar", "data"),
     nki.TensorReduceOp: ("tensor_reduce", "data"),
     nki.ActivationOp: ("activation", "data"),
 }
-"""The function of `nki.isa`, and its parameter for each input."""
+"""The function of `nki.isa`, and the parameters that take the inputs as they are."""
 
 
 def type_name(buffer: SSAValue) -> str:
@@ -44,6 +45,8 @@ class Current:
         self.writer, self.scalars = Writer(function), Scalars()
         self.tensors: dict[SSAValue, Tensor] = {}
         """For each root buffer."""
+        self.absorbed: set[Operation] = set()
+        """The instructions that have become part of an earlier one."""
 
     def range_of(self, loop: ForOp) -> str:
         return "range"
@@ -58,21 +61,28 @@ class Current:
     def call(self, op: nki.InstructionOp) -> tuple[str, dict[str, str]]:
         """The function, and its arguments but for `dst`."""
         function, *parameters = _SIGNATURES[type(op)]
-        arguments = dict(zip(parameters, map(self.operand, op.inputs), strict=True))
+        arguments = dict(zip(parameters, map(self.operand, op.inputs), strict=False))
         match op:
             case nki.TransposeOp():
                 arguments["engine"] = self.TENSOR_ENGINE
             case nki.TensorTensorOp():
                 arguments["op"] = f"nl.{op.operator.data}"
             case nki.TensorScalarOp():
-                arguments = {"data": arguments["data"], "op0": f"nl.{op.operator.data}"} | arguments
-                arguments |= {"reverse0": "True"} if op.reversed else {}
+                arguments |= self._step(0, op)
+                if second := second_step(op):
+                    arguments |= self._step(1, second)
+                    self.absorbed.add(second)
             case nki.ActivationOp():
                 arguments = {"op": f"nl.{op.operator.data}"} | arguments
             case nki.TensorReduceOp():
                 axes = tuple_of(range(1, len(self.view(op.inputs[0]).lengths)))
                 arguments = {"op": f"nl.{op.operator.data}"} | arguments | {"axis": axes}
         return f"nisa.{function}", arguments
+
+    def _step(self, number: int, op: nki.TensorScalarOp) -> dict[str, str]:
+        step = {"op": f"nl.{op.operator.data}", "operand": self.operand(op.inputs[1])}
+        step |= {"reverse": "True"} if op.reversed else {}
+        return {f"{name}{number}": text for name, text in step.items()}
 
     def write_call(self, head: str, arguments: Mapping[str, str]) -> None:
         self.writer.call(head, [f"{name}={text}" for name, text in arguments.items()])

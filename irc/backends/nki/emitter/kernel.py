@@ -16,7 +16,7 @@ from irc.arrays import Array
 from irc.backends.c.names import quoted
 from irc.backends.nki.emitter.current import Current, type_name
 from irc.backends.nki.emitter.legacy import Legacy
-from irc.backends.nki.emitter.scalars import EXTREMES
+from irc.backends.nki.emitter.scalars import EXTREMES, SPELLED_WHERE_USED
 from irc.backends.nki.emitter.views import Tensor, declared_shape
 from irc.backends.nki.emitter.writer import tuple_of
 from irc.backends.slots import slots_of
@@ -29,7 +29,6 @@ from irc.index import Index
 APIS = {"current": Current, "legacy": Legacy}
 _ELEMENTS = (f32, f16, bf16, i32, i16, i8)
 _MEMORIES = {None: "nl.private_hbm", "sbuf": "nl.sbuf", "psum": "nl.psum"}
-_WRITTEN_WHERE_USED = (*ALIASING_OPS, arith.ConstantOp, IndexOp, TestOp, nki.ViewOp)
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,8 @@ class _Kernel:
                 case nki.InstructionOp():
                     if not all(isinstance(root_of(each).owner, AllocOp) for each in op.written):
                         raise error_at(op, "an NKI kernel cannot write an argument or a constant")
-                    api.instruction(op)
+                    if op not in api.absorbed:
+                        api.instruction(op)
                 case AllocOp():
                     if op.result not in api.tensors:
                         api.tensors[op.result] = self._declare(op.result, op.result.name_hint)
@@ -148,10 +148,9 @@ class _Kernel:
                     self._return()
                 case _ if op.name in EXTREMES and op.results[0].type == INDEX:
                     value = api.scalars.extreme(EXTREMES[op.name], map(Index.of, op.operands))
-                    name = writer.name(op.results[0].name_hint, "bound")
-                    api.scalars.names[op.results[0]] = name
-                    writer.line(f"{name} = {value}")
-                case _ if not isinstance(op, _WRITTEN_WHERE_USED):
+                    (result,) = op.results
+                    api.scalars.names[result] = writer.variable(result.name_hint, value)
+                case _ if not isinstance(op, SPELLED_WHERE_USED):
                     raise error_at(op, f"cannot translate '{op.name}' to NKI")
 
     def _loop(self, loop: ForOp) -> None:

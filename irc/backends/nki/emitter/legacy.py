@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 
 from irc.backends.nki.emitter.current import Current, type_name
 from irc.backends.nki.emitter.tracing import sums_from_zero, untraceable_variables
-from irc.backends.nki.emitter.views import View
+from irc.backends.nki.emitter.views import ONE, View
 from irc.backends.nki.emitter.writer import tuple_of
 from irc.dialects import nki
 from irc.dialects.affine import ForOp
@@ -38,21 +38,34 @@ class Legacy(Current):
 
     def instruction(self, op: nki.InstructionOp) -> None:
         if isinstance(op, nki.DmaCopyOp):
-            super().instruction(op)
+            self._copy(op)
             return
-        (function, arguments), dst = self.call(op), self.operand(op.dst)
-        dst += "" if dst.endswith("]") else "[...]"
+        (function, arguments), dst = self.call(op), self._target(op)
         if isinstance(op, nki.MatmulOp):
             adds = arguments.pop("accumulate")
             self._multiply(dst, function, arguments, "True" if op in self._sums else adds)
             return
         if isinstance(op, nki.MemsetOp):
-            shape = tuple_of(map(self.scalars.index, self.view(op.dst).lengths))
-            arguments = {"shape": shape} | arguments
+            arguments = {"shape": self._shape(self.view(op.dst))} | arguments
         tiles = {element_of(v.type) for v in op.inputs if isinstance(v.owner, nki.ViewOp)}
         if tiles != {element_of(op.dst.type)}:
             arguments["dtype"] = type_name(op.dst)
         self.write_call(f"{dst} = {function}", arguments)
+
+    def _target(self, op: nki.InstructionOp) -> str:
+        dst = self.operand(op.dst)
+        return dst if dst.endswith("]") else f"{dst}[...]"
+
+    def _copy(self, op: nki.DmaCopyOp) -> None:
+        """Only a tile can be broadcast, so what is repeated is loaded first."""
+        src, dst = self.view(op.inputs[0]), self.view(op.dst)
+        if src.on_chip or src == src.without_repeats():
+            super().instruction(op)
+        elif dst.on_chip and dst.lengths in (src.lengths, [*src.lengths, ONE]):
+            head = f"{self._target(op)} = nl.load({self._once(src)}).broadcast_to"
+            self.writer.call(head, [self._shape(dst)])
+        else:
+            raise error_at(op, "the legacy API repeats elements only into a tile of the same shape")
 
     def _multiply(self, dst: str, function: str, arguments: dict[str, str], adds: str) -> None:
         if adds in ("True", "False"):
@@ -63,4 +76,13 @@ class Legacy(Current):
                 self._multiply(dst, function, arguments, case)
 
     def strided(self, view: View) -> str:
-        raise error_at(self.writer.origin, "the legacy API has no slice for this view")
+        return f"{self._once(view)}.broadcast_to({self._shape(view)})"
+
+    def _once(self, view: View) -> str:
+        if (text := view.without_repeats().sliced(self.scalars)) is None:
+            reason = "it flips, reorders or interleaves axes, which needs the current API"
+            raise error_at(self.writer.origin, f"cannot write this view as slices: {reason}")
+        return text
+
+    def _shape(self, view: View) -> str:
+        return tuple_of(map(self.scalars.index, view.lengths))

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from math import gcd
 from typing import Any
 
 import numpy as np
 from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
+from irc.analysis.buffers import ALIASING_OPS
 from irc.analysis.loops import interval_of, owner_of, tidy
 from irc.dialects.affine import IndexOp, TestOp
 from irc.dialects.building import error_at
 from irc.dialects.elements import constant_of, is_float
+from irc.dialects.nki import ViewOp
 from irc.index import Index
 
 EXTREMES = {arith.MinSIOp.name: "min", arith.MaxSIOp.name: "max"}
+SPELLED_WHERE_USED = (*ALIASING_OPS, arith.ConstantOp, IndexOp, TestOp, ViewOp)
+"""The ops that need no statement."""
 
 
 def expanded(index: Index) -> Index:
@@ -68,6 +73,7 @@ class Scalars:
 
     def _not_negative(self, index: Index) -> str:
         index = expanded(index)
+        index //= gcd(*index.terms.values()) or 1
         larger = Index({atom: weight for atom, weight in index.terms.items() if weight > 0})
         smaller, slack = larger - index + index.constant, index.constant
         if not larger.terms:

@@ -48,21 +48,22 @@ class View:
 
     @staticmethod
     def of(op: ViewOp, tensor: Tensor) -> View:
-        """It has no axis of one element, but for that of the partitions."""
+        """It has no axis of one element, but for the first, which is that of the partitions."""
         on_chip = space_of(root_of(op.buffer)) is not None
         shape = declared_shape(shape_of(op.buffer.type), on_chip)
         start = (*map(expanded, op.start), *[Index()] * (len(shape) - len(op.start)))
-        pairs = []
-        for number, (axis, most) in enumerate(zip(op.axes, shape_of(op.result.type), strict=True)):
+        axes, most = list[Axis](), list[int]()
+        for axis, size in zip(op.axes, shape_of(op.result.type), strict=True):
             length = expanded(axis.length)
-            if (length.constant if length.is_constant else most) != 1:
-                pairs.append((axis._replace(length=length), most))
-            elif on_chip and number == 0:
-                pairs.append((Axis(0, 1, ONE), 1))
-        axes = tuple(axis for axis, _ in pairs)
+            if (size := length.constant if length.is_constant else size) != 1:
+                axes.append(axis._replace(length=length))
+                most.append(size)
+            elif not axes:
+                axes.append(Axis(0, int(on_chip), ONE))
+                most.append(1)
         if on_chip and (axes[0][:2] != (0, 1) or any(a.step and not a.dim for a in axes[1:])):
             raise error_at(op, "a tile's first axis, and no other, must step across the partitions")
-        return View(tensor, on_chip, shape, start, axes, tuple(most for _, most in pairs))
+        return View(tensor, on_chip, shape, start, tuple(axes), tuple(most))
 
     @property
     def lengths(self) -> list[Index]:
@@ -71,6 +72,9 @@ class View:
 
     def sliced(self, scalars: Scalars) -> str | None:
         """With subscripts and `reshape` alone, which both generations of the API have."""
+        unit = next((n for n, axis in enumerate(self.axes) if axis[1:] == (0, ONE)), None)
+        if unit is not None:
+            return self._placed(unit).sliced(scalars)
         dims = [axis.dim for axis in self.axes]
         if any(axis.step < 1 for axis in self.axes) or dims != sorted(dims):
             return None
@@ -91,6 +95,22 @@ class View:
         pairs = (f"[{a}, {scalars.index(b)}]" for a, b in zip(steps, self.lengths, strict=True))
         offset = scalars.index(linearize(self.start, self.shape))
         return f"{self.tensor.name}.ap(pattern=[{', '.join(pairs)}], offset={offset})"
+
+    def without_repeats(self) -> View:
+        axes = (axis if axis.step else axis._replace(length=ONE) for axis in self.axes)
+        return replace(self, axes=tuple(axes))
+
+    def _placed(self, unit: int) -> View:
+        """The same elements, with a dimension for axis `unit`, which has one element."""
+        before, after = self.axes[:unit], self.axes[unit + 1 :]
+        dim, shape, start = before[-1].dim + 1 if before else 0, self.shape, self.start
+        if dim == len(shape) or any(axis.step and axis.dim == dim for axis in after):
+            shape, start = (*shape[:dim], 1, *shape[dim:]), (*start[:dim], Index(), *start[dim:])
+            before, after = (
+                tuple(axis._replace(dim=axis.dim + (axis.dim >= dim)) for axis in axes)
+                for axes in (before, after)
+            )
+        return replace(self, shape=shape, start=start, axes=(*before, Axis(dim, 1, ONE), *after))
 
     def _split(self, outer: int) -> View | None:
         """The same elements, with the dimension of axis `outer` cut into rows of its step."""
@@ -126,7 +146,7 @@ class View:
 
     def _subscripts(self, scalars: Scalars) -> Iterator[str]:
         along = {axis.dim: axis for axis in self.axes}
-        if len(self.axes) <= self.on_chip:  # An integer would leave too few axes.
+        if len(self.axes) < len(self.lengths):  # A tile keeps a free axis.
             along[len(self.shape) - 1] = Axis(len(self.shape) - 1, 1, ONE)
         for dim, (size, start) in enumerate(zip(self.shape, self.start, strict=True)):
             first = scalars.index(start)

@@ -41,6 +41,7 @@ class Writer:
         self.lines: list[tuple[str, Operation]] = []
         self.origin = origin
         """The op that the next lines stand for."""
+        self._variables: dict[str, str] = {}
         self._taken, self._depth, self._statements = set(_RESERVED), 0, 0
 
     def name(self, hint: str | None, otherwise: str) -> str:
@@ -50,6 +51,13 @@ class Writer:
     def claim(self, name: str) -> str:
         self._taken.add(name)
         return name
+
+    def variable(self, hint: str | None, value: str) -> str:
+        """A name for `value`, which is assigned here unless one in scope has it already."""
+        if value not in self._variables:
+            self._variables[value] = self.name(hint, "bound")
+            self.line(f"{self._variables[value]} = {value}")
+        return self._variables[value]
 
     def line(self, text: str = "") -> None:
         self._statements += bool(text) and not text.startswith("#")
@@ -72,9 +80,9 @@ class Writer:
 
     @contextmanager
     def scope(self) -> Iterator[None]:
-        outer = set(self._taken)
+        outer = set(self._taken), dict(self._variables)
         yield
-        self._taken = outer
+        self._taken, self._variables = outer
 
     @contextmanager
     def indented(self) -> Iterator[None]:

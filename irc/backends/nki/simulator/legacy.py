@@ -43,6 +43,16 @@ class LegacyTensor(Tensor):
         self.api.add(self, value)
         return self
 
+    def broadcast_to(self, shape: Sequence[int]) -> Tensor:
+        """Along free axes it is a view. Across partitions it is a new tile."""
+        shape = sizes(shape)
+        fits = all(old in (1, new) for old, new in zip(self.shape, shape, strict=False))
+        if not self.storage.on_chip or len(shape) != self.ndim or not fits:
+            raise Error(f"cannot broadcast {self} to {shape}: expected a tile with as many axes")
+        strides = [s * (n > 1) for n, s in zip(self.shape[1:], self.strides[1:], strict=True)]
+        row = self._view((self.shape[0], *shape[1:]), (self.strides[0], *strides), self.offset)
+        return row if row.shape == shape else self.api.spread(row, shape)
+
 
 def _place(view: Tensor) -> tuple[object, ...]:
     return view.storage, view.shape, view.strides, view.offset
@@ -140,6 +150,12 @@ class Legacy:
             value.write(dst, accumulate=True)
         else:
             lanes.tensor_tensor(self._core, dst, dst, self._tile(value), OPERATORS["add"])
+
+    def spread(self, row: Tensor, shape: Shape) -> Tensor:
+        """One partition in many. The documents do not say how, so here a DMA does it."""
+        tile = self._core.allocate(self._tensor, shape, row.dtype, SBUF)
+        dma.dma_copy(self._core, tile, self._tensor(row.storage, shape, (0, *row.strides[1:]), row.offset))
+        return tile
 
     def ndarray(self, shape: Any, dtype: Any, *, buffer: Any = None, name: str = "") -> Any:
         memory = SBUF if buffer is None else language.memory(buffer)
