@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import bf16, f16, f32, i8, i16, i32
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.buffers import ALIASING_OPS, is_buffer, root_of, space_of
+from irc.analysis.buffers import is_buffer, root_of, space_of
 from irc.analysis.loops import owner_of
 from irc.arrays import Array
 from irc.backends.c.names import quoted
@@ -21,7 +21,7 @@ from irc.backends.nki.emitter.views import Tensor, declared_shape
 from irc.backends.nki.emitter.writer import tuple_of
 from irc.backends.slots import slots_of
 from irc.dialects import nki
-from irc.dialects.affine import AllocOp, ForOp, IfOp, IndexOp, StageOp, TestOp
+from irc.dialects.affine import AllocOp, ForOp, IfOp, StageOp
 from irc.dialects.building import error_at
 from irc.dialects.elements import INDEX, dtype_of, element_of, shape_of
 from irc.index import Index

@@ -154,7 +154,9 @@ class Legacy:
     def spread(self, row: Tensor, shape: Shape) -> Tensor:
         """One partition in many. The documents do not say how, so here a DMA does it."""
         tile = self._core.allocate(self._tensor, shape, row.dtype, SBUF)
-        dma.dma_copy(self._core, tile, self._tensor(row.storage, shape, (0, *row.strides[1:]), row.offset))
+        dma.dma_copy(
+            self._core, tile, self._tensor(row.storage, shape, (0, *row.strides[1:]), row.offset)
+        )
         return tile
 
     def ndarray(self, shape: Any, dtype: Any, *, buffer: Any = None, name: str = "") -> Any:
