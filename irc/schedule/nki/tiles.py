@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import ceil
 
-from irc.analysis.buffers import accesses_in, space_of
+from irc.analysis.buffers import accesses_in, root_of, space_of
 from irc.dialects.elements import bytes_of, is_float
 from irc.schedule.lookup import buffers_of
 from irc.schedule.nests import Nest, can_merge, nest_of_stage
@@ -137,7 +137,7 @@ def _transpose(steps: StageRecorder, nest: Nest, axes: Sequence[str], core: Trai
     written, size = axes[-1], core.partitions
     for read, buffer in zip(nest.reads, read_buffers(steps.stage), strict=True):
         along = [axis for axis in axes[:-1] if read.steps.get(axis) == 1]
-        is_once = len(accesses_in(steps.stage, buffer)) == 1 and written in read.steps
+        is_once = len(accesses_in(steps.stage, root_of(buffer))) == 1 and written in read.steps
         is_plain = all(index.is_linear for index in read.indices) and is_float(buffer.type)
         if along and is_once and is_plain and can_transpose(core):
             break
