@@ -184,14 +184,17 @@ def _cache_read(
     space: str | None = None,
     order: Order = None,
     by: str | tuple[str, ...] | None = None,
+    wrap: int | None = None,
 ) -> None:
     name = f"{stage.stage.data}.cache"
-    if by is not None and order is not None:
-        raise error_at(stage, "`by` orders the copy's dimensions, so it excludes `order`")
+    if by is not None and (order, wrap) != (None, None):
+        raise error_at(
+            stage, "`by` orders the copy's dimensions, so it excludes `order` and `wrap`"
+        )
     with _in_space(find_loop_around(stage, loop), space) as at:
         source = find_buffer(stage, buffer, written=False)
         if by is None:
-            storage.cache_read(source, at, name, _placement(space, order))
+            storage.cache_read(source, at, name, _placement(space, order, wrap))
         else:
             labels = [by] if isinstance(by, str) else by
             cache_by_loops(source, at, [find_loop(stage, label) for label in labels], name, space)
@@ -337,8 +340,8 @@ def _in_space(loop: ForOp, space: str | None) -> Iterator[ForOp]:
         threads.check_shared_memory(loop)
 
 
-def _placement(space: str | None, order: Order) -> storage.Placement:
-    return storage.Placement(space, (order,) if isinstance(order, int) else order)
+def _placement(space: str | None, order: Order, wrap: int | None = None) -> storage.Placement:
+    return storage.Placement(space, (order,) if isinstance(order, int) else order, wrap)
 
 
 def _whole_reduction(lanes: ForOp) -> ForOp:

@@ -170,17 +170,19 @@ class Stage:
         space: str | None = None,
         order: Sequence[int] | None = None,
         by: Sequence[str] | None = None,
+        wrap: int | None = None,
     ) -> Stage:
         """Reads a copy of what each iteration of `loop` uses, made by the stage `NAME.cache`.
 
         `buffer` is a name, or a number among the buffers that the stage reads. `order` permutes
-        the copy's dimensions. Later copies are made by `NAME.cache_1` and so on.
+        the copy's dimensions. `wrap` folds the first into two, by its remainder and its quotient,
+        for a machine with that many partitions. Later copies are made by `NAME.cache_1` and so on.
 
         With `by`, the copy has a dimension for each of these inner loops, and is dense whatever the
         subscripts are. A copy in the space `shared` serves all the threads of a block.
         """
         earlier = sum(s.primitive == "cache_read" and s.stage == self.name for s in self.schedule)
-        self._add("cache_read", buffer, loop, space=space, order=order, by=by)
+        self._add("cache_read", buffer, loop, space=space, order=order, by=by, wrap=wrap)
         return self.schedule[f"{self.name}.cache" + (f"_{earlier}" if earlier else "")]
 
     def cache_write(

@@ -73,6 +73,11 @@ class Trainium:
         return -(-size // self.psum_bank_bytes)
 
     @property
+    def transposes_exactly(self) -> bool:
+        """Trn1's tensor engine transposes by a product, which spreads a NaN along its row."""
+        return self.generation > 2
+
+    @property
     def dma_bandwidth(self) -> float:
         """Bytes in a nanosecond, which is GB/s."""
         return self.dma_engines * self.dma_engine_bandwidth

@@ -16,6 +16,7 @@ from irc.dialects import accel, nki
 from irc.dialects.affine import AccumulateOp, AllocOp, ForOp, IfOp, LoadOp, TestOp
 from irc.dialects.building import Builder, erase, error_at, ops_of
 from irc.dialects.elements import constant_of, element_of, scalar_constant, shape_of
+from irc.dialects.functions import is_strict
 from irc.dialects.indexed import AccessOp
 from irc.dialects.scalars import scalar_op
 from irc.dialects.sizes import value_of
@@ -40,6 +41,8 @@ def lower_to_nki(launch: accel.LaunchOp, core: Trainium) -> None:
         name = op.intrinsic.data if op.intrinsic else ""
         if (found := match_intrinsic(op.loops, op.write, machine, name)) is None:
             raise error_at(op, f"this is not {machine.name}'s intrinsic '{name}'")
+        if name == "transpose" and not core.transposes_exactly and is_strict(op):
+            raise error_at(op, f"{machine.name}'s transpose spreads a NaN, which is not strict")
         if name != "clear":
             _Instruction(op, known).compute(found)
         elif constant_of(found.constants[0]) != 0 or len(_writers(op.write.buffer)) != 2:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import inf
+from math import ceil, inf
 from typing import Any
 
 from xdsl.dialects import arith
@@ -45,7 +45,7 @@ from irc.dialects.names import fresh_name
 from irc.dialects.scalars import identity_of, scalar_op
 from irc.index import Index
 from irc.transforms.editing import build_nest, child_holding, fresh_stage, only_if
-from irc.transforms.loops import keeping_independent, require_serial
+from irc.transforms.loops import keeping_independent, require_serial, split
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class Placement:
 
     space: str | None = None
     order: Sequence[int] | None = None
+    wrap: int | None = None
+    """A first dimension that is longer than this becomes two: the remainder, and the quotient."""
 
     @property
     def leads(self) -> bool:
@@ -73,6 +75,7 @@ class Window:
     names: Sequence[str]
     border: Scalar | None
     """What it holds where the box is outside `whole`. Without this, the readers test for that."""
+    wrap: int | None
 
     @staticmethod
     def open(
@@ -88,15 +91,24 @@ class Window:
             builder.value(IndexOp(sizes_of(whole)[d])) if box[d].size == inf else int(box[d].size)
             for d in dims
         ]
+        wrap = placement.wrap
+        wrap = wrap if wrap and dims and wrap < box[dims[0]].size < inf else None
+        if wrap:
+            shape[:1] = wrap, ceil(shape[0] / wrap)
         local = builder.value(AllocOp(element_of(whole.type), shape, placement.space), name)
-        window = Window(whole, box, dims, local, _dimension_names(accesses[-1]), border)
+        window = Window(whole, box, dims, local, _dimension_names(accesses[-1]), border, wrap)
         for access in accesses:
             if border is None:
                 _guard_explicitly(access)
             else:
                 access.properties.pop("otherwise", None)
-            access.retarget(local, [tidy(access.indices[dim] - box[dim].start) for dim in dims])
+            access.retarget(local, window.place([access.indices[d] - box[d].start for d in dims]))
         return window
+
+    def place(self, offsets: list[Index]) -> list[Index]:
+        if self.wrap:
+            offsets[:1] = offsets[0] % self.wrap, offsets[0] // self.wrap
+        return [*map(tidy, offsets)]
 
     def copy(self, builder: Builder, name: str, inwards: bool) -> None:
         """Builds a stage that copies the box into the local buffer, or back out of it."""
@@ -109,9 +121,11 @@ class Window:
             if self.border is None and (loop := loop_of(offset.variable)):
                 loop.set_bounds(largest([Index.of(0), -self.box[dim].start]), loop.upper)
         placed = [span.start + offsets[dim] for dim, span in enumerate(self.box)]
-        ends = [(self.whole, placed), (self.local, [offsets[dim] for dim in self.dims])]
+        ends = [(self.whole, placed), (self.local, self.place([offsets[d] for d in self.dims]))]
         source, target = ends if inwards else ends[::-1]
         builder.insert(StoreOp(builder.value(LoadOp(*source, self.border)), *target))
+        if self.wrap and (wrapped := loop_of(offsets[self.dims[0]].variable)):
+            split(wrapped, self.wrap)
 
 
 def cache_read(buffer: SSAValue, loop: ForOp, name: str, placement: Placement) -> None:
@@ -260,6 +274,8 @@ def _cacheable(buffer: SSAValue, loop: ForOp, placement: Placement) -> list[Acce
     dims = list(range(len(sizes_of(buffer))))
     if placement.order is not None and sorted(placement.order) != dims:
         raise error_at(loop, f"{refusal}: the order must be a permutation of {dims}")
+    if placement.wrap is not None and placement.wrap < 1:
+        raise error_at(loop, f"{refusal}: expected a positive `wrap`, got {placement.wrap}")
     require_known_effects(loop)
     _require_scalar([*loops_around(loop), loop], refusal)
     accesses = accesses_in(loop, root_of(buffer))

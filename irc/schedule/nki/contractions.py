@@ -6,6 +6,7 @@ columns become the partitions of the result. The other moves through, a bank of 
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil, prod
 
@@ -17,7 +18,6 @@ from irc.schedule.nests import Nest, Operand, nest_of_stage
 from irc.schedule.nki.fetches import (
     cache,
     cache_window,
-    can_transpose,
     has_window,
     is_plain_in,
 )
@@ -93,7 +93,7 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
         outer = [slices] if home and fits and len([*own_taps, *free]) + 2 <= core.max_axes else []
         by = (found.terms, *outer, *own_taps, *free)
         copy = cache(steps, buffer, home if home and outer else slices, space=SBUF, by=by)
-        if not can_transpose(core) or not _lies_along(read, found.terms, free[-1]):
+        if not core.transposes_exactly or not _lies_along(read, found.terms, free[-1]):
             copy.reorder(*outer, *own_taps, found.terms, *free)
             return
         block, across = copy.split(free[-1], core.partitions, names=(f"{free[-1]}_block", free[-1]))
@@ -108,11 +108,25 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
 
     fetch(weights, stationary, [found.rows], tile[found.rows])
     if has_window(image) and not _lies_along(image, found.terms, found.columns[-1]):
-        cache_window(steps, moving, image, found.terms, slices)
+        # With all its channels at once, a tile loads while the whole of the last one is used.
+        box = {axis: nest.extents[axis] for axis in taps} | {a: sizes[a] for a in found.columns}
+        depth = ceil(nest.extents[found.terms] / core.partitions)
+        if depth > 1 and _box_bytes(image, box) * depth * _RESIDENT_SHARE <= core.sbuf_bytes:
+            cache_window(steps, moving, image, found.terms, tiles[-1], wrap=core.partitions)
+        else:
+            cache_window(steps, moving, image, found.terms, slices)
     else:
         fetch(image, moving, [*found.columns], None if streams else pixels[-1])
     if pooling and (pool := steps.on(pooling.stage)).attempt("compute_at", steps.name, tiles[-1]):
         _pool_in_sbuf(pool, tiles[-1])
+
+
+def _box_bytes(read: Operand, extents: Mapping[str, int]) -> int:
+    sides = (
+        1 + sum(abs(index.stride(axis) or 0) * (n - 1) for axis, n in extents.items())
+        for index in read.indices
+    )
+    return prod(sides) * read.item_bytes
 
 
 def _lies_along(read: Operand, terms: str, other: str) -> bool:

@@ -9,7 +9,6 @@ from irc.schedule.lookup import buffers_of, stages_in
 from irc.schedule.nests import Operand
 from irc.schedule.recorder import StageRecorder
 from irc.syntax.schedule import Option
-from irc.targets.trainium import Trainium
 from irc.targets.trainium_engines import SBUF
 
 
@@ -22,12 +21,12 @@ def cache(steps: StageRecorder, buffer: SSAValue, loop: str, **options: Option) 
 
 
 def cache_window(
-    steps: StageRecorder, buffer: SSAValue, read: Operand, axis: str, loop: str
+    steps: StageRecorder, buffer: SSAValue, read: Operand, axis: str, loop: str, **options: Option
 ) -> None:
     """Copies the box under a tile's windows, each element once, with `axis` across partitions."""
     across = [index.variable for index in read.indices].index(axis)
     order = (across, *(dim for dim in range(len(read.indices)) if dim != across))
-    cache(steps, buffer, loop, space=SBUF, order=order)
+    cache(steps, buffer, loop, space=SBUF, order=order, **options)
 
 
 def has_window(read: Operand) -> bool:
@@ -37,8 +36,3 @@ def has_window(read: Operand) -> bool:
 def is_plain_in(axis: str, read: Operand) -> bool:
     uses = [index for index in read.indices if axis in index.variables]
     return [index.variable for index in uses] == [axis]
-
-
-def can_transpose(core: Trainium) -> bool:
-    """Trn1 transposes by a product, which would spread a NaN. There, DMA gathers instead."""
-    return core.generation > 2

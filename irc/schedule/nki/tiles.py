@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import ceil
 
-from irc.analysis.buffers import accesses_in, root_of, space_of
+from irc.analysis.buffers import accesses_in, root_of
 from irc.dialects.elements import bytes_of, is_float
 from irc.schedule.lookup import buffers_of
 from irc.schedule.nests import Nest, can_merge, nest_of_stage
 from irc.schedule.nki.fetches import (
     cache,
     cache_window,
-    can_transpose,
     has_window,
     is_plain_in,
 )
@@ -138,17 +137,18 @@ def _transpose(steps: StageRecorder, nest: Nest, axes: Sequence[str], core: Trai
     for read, buffer in zip(nest.reads, read_buffers(steps.stage), strict=True):
         along = [axis for axis in axes[:-1] if read.steps.get(axis) == 1]
         is_once = len(accesses_in(steps.stage, root_of(buffer))) == 1 and written in read.steps
-        is_plain = all(index.is_linear for index in read.indices) and is_float(buffer.type)
-        if along and is_once and is_plain and can_transpose(core):
+        is_plain = all(is_plain_in(axis, read) for axis in (*along[:1], written))
+        if along and is_once and is_plain and is_float(buffer.type) and core.transposes_exactly:
             break
     else:
         return False
-    (row,) = along[:1]
-    column_tile, _ = steps.split(written, size, names=(f"{written}_tile", written))
-    row_tile, _ = steps.split(row, _WIDEST // 2, names=(f"{row}_tile", row))
-    steps.merge_groups([column_tile], [row_tile], [row], [written])
-    cache(steps, buffer, row_tile, space=SBUF, by=(written, row))
+    row, side = along[0], core.max_moving
+    column_tile, _ = steps.split(written, side, names=(f"{written}_tile", written))
+    row_tile, _ = steps.split(row, side, names=(f"{row}_tile", row))
     block, _ = steps.split(row, size, names=(f"{row}_block", row))
-    (tile,) = (b for b in buffers_of(steps.stage, written=False) if space_of(b) == SBUF)
-    cache(steps, tile, block, space=PSUM, by=(row, written))
+    steps.merge_groups([column_tile], [row_tile], [block], [row], [written])
+    turn = cache(steps, buffer, block, space=PSUM, by=(row, written))
+    square, _ = turn.split(written, size, names=(f"{written}_block", written))
+    turn.reorder(square, row, written)
+    cache_window(turn, buffer, read, written, row_tile, wrap=size)
     return True
