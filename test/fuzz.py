@@ -38,7 +38,7 @@ LOOP_PASSES = [
     *("irc-vectorize{width=4}", "irc-parallelize", "irc-unroll{factor=3}", "irc-simplify"),
 ]
 GPU_PASSES = ["irc-virtual-threads", "irc-virtual-threads{count=2}", "irc-guard-tails"]
-BEYOND_A_GPU = "over the limit of|directly nested|may not reach|several threads use"
+BEYOND_A_GPU = "over the limit of|directly nested|may not reach|several threads use|cannot outlive"
 """Why steps that are right in order may still make no kernel."""
 
 

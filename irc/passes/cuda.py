@@ -48,6 +48,7 @@ from irc.transforms.banking import avoid_bank_conflicts
 from irc.transforms.guards import guard_tails
 from irc.transforms.launching import lower_to_launches
 from irc.transforms.outline import inline_kernels, outline_launches
+from irc.transforms.privatizing import check_spaces
 
 
 def cuda_passes(gpu: Gpu, schedule: Schedule | None = None) -> Sequence[ModulePass]:
@@ -129,6 +130,7 @@ class LowerToLaunchesPass(FunctionPass):
 
     def rewrite(self, function: FuncOp) -> None:
         _require_static(function)
+        check_spaces(function)
         for block in function.body.blocks:
             lower_to_launches(block)
 

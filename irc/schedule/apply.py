@@ -110,18 +110,22 @@ def _implied_stage(function: Operation, step: Step) -> str:
     return found[0]
 
 
+def at_step(error: Error, step: Step) -> Error:
+    """Moves an error to the step's line, if it has one."""
+    first, *notes = error.diagnostics
+    if step.position is None:
+        return error
+    if first.position is not None and not notes:
+        notes = [note("it concerns this op", first.position)]
+    return Error(first.message, step.position, notes)
+
+
 @contextmanager
 def _blaming(step: Step) -> Iterator[None]:
-    """Moves an error to the step's line, if it has one."""
     try:
         yield
     except Error as error:
-        first, *notes = error.diagnostics
-        if step.position is None:
-            raise
-        if first.position is not None and not notes:
-            notes = [note("it concerns this op", first.position)]
-        raise Error(first.message, step.position, notes) from None
+        raise at_step(error, step) from None
 
 
 def _check_arguments(primitive: Callable[..., None], step: Step) -> None:

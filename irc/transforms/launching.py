@@ -23,7 +23,7 @@ from irc.analysis.launches import check_geometry, check_launch
 from irc.analysis.loop_kinds import check_kind
 from irc.analysis.loops import interval_of, most_trips, tidy
 from irc.dialects import affine
-from irc.dialects.affine import AllocOp, ForOp, IfOp, LoopKind, TestOp
+from irc.dialects.affine import AllocOp, ForOp, IfOp, LoopKind, StageOp, TestOp
 from irc.dialects.building import Builder, erase, error_at, ops_of
 from irc.dialects.elements import scalar_constant
 from irc.dialects.gpu import LOCAL, LaunchOp
@@ -98,12 +98,20 @@ def _check_grid(root: Operation) -> None:
     for loop in (loop for loop in ops_of(root, ForOp) if loop.kind.is_block):
         inner: Operation = loop
         while inner is not root and (outer := inner.parent_op()) is not None:
-            beside = [op for op in outer.regions[0].block.ops if op is not inner]
-            repeats = isinstance(outer, ForOp) and not outer.kind.is_block and outer.trip_count != 1
-            if repeats or isinstance(outer, IfOp) or not all(map(_is_plain_value, beside)):
-                reason = "loops of blocks must be directly nested"
+            if obstacle := _obstacle(outer, inner):
+                reason = f"loops of blocks must be directly nested, but {obstacle} comes between"
                 raise error_at(loop, f"cannot bind loop '{loop.label}' to {loop.kind}: {reason}")
             inner = outer
+
+
+def _obstacle(outer: Operation, inner: Operation) -> str | None:
+    if isinstance(outer, ForOp) and not outer.kind.is_block and outer.trip_count != 1:
+        return f"loop '{outer.label}'"
+    if isinstance(outer, IfOp):
+        return "a condition"
+    work = [op for op in outer.regions[0].block.ops if op is not inner and not _is_plain_value(op)]
+    stages = (f"stage '{op.stage.data}'" for op in work if isinstance(op, StageOp))
+    return next(stages, work[0].name) if work else None
 
 
 def _is_plain_value(op: Operation) -> bool:

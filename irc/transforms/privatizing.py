@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 import numpy as np
 from xdsl.ir import Operation
 
-from irc.analysis.bindings import holds_threads
+from irc.analysis.bindings import holds_blocks, holds_threads
 from irc.analysis.buffers import accesses_in, space_of
 from irc.analysis.launches import thread_indices
 from irc.analysis.loops import ancestors, loops_around
@@ -16,6 +16,7 @@ from irc.dialects.building import Builder, erase, error_at, ops_of
 from irc.dialects.elements import Array, element_of, shape_of
 from irc.dialects.gpu import LOCAL, SHARED, LaunchOp
 from irc.dialects.indexed import AccessOp
+from irc.errors import suggestion
 from irc.transforms.sinking import expand, is_expandable
 
 
@@ -44,8 +45,22 @@ def assign_spaces(launch: LaunchOp, allocs: Sequence[AllocOp]) -> None:
         elif asked != LOCAL:
             _remake(alloc, SHARED, (), Builder.at_start(launch.body.block, alloc.location))
         else:
-            advice = "allocate it inside the loops of threads, or make it shared"
-            raise error_at(alloc, f"several threads use this local buffer; {advice}")
+            advice = "place it at the innermost loop of threads or further in, or make it shared"
+            raise error_at(alloc, f"several threads use a local buffer; {advice}")
+
+
+def check_spaces(function: Operation) -> None:
+    """A buffer that is meant for a block or a thread must not end up in the device's memory."""
+    for alloc in ops_of(function, AllocOp):
+        if (space := space_of(alloc.result)) is None:
+            continue
+        if space not in (SHARED, LOCAL):
+            hint = suggestion(space, (SHARED, LOCAL))
+            raise error_at(alloc, f"a GPU's spaces are {SHARED} and {LOCAL}, not '{space}'{hint}")
+        beside = alloc.parent.ops if alloc.parent else ()
+        if any(map(holds_blocks, beside)):
+            advice = "place it at the innermost loop of blocks or further in"
+            raise error_at(alloc, f"a {space} buffer cannot outlive a block; {advice}")
 
 
 def _owner_dimensions(launch: LaunchOp, accesses: Sequence[AccessOp]) -> list[int] | None:

@@ -175,6 +175,16 @@ MISTAKES = [
     (ROW_SUMS, "cache_read x i by=i", "expected different loops inside it"),
     (ROW_SUMS, "cooperate", "its iterations would race"),
     (ROW_SUMS, "double_buffer", "it must stand directly in a loop"),
+    (ROW_SUMS, "bind i blockIdx.x; cache_read x i space=shraed", "did you mean 'shared'"),
+    (COPY, "split j 4; bind j_o blockIdx.x; cache_read x i space=shared", "cannot outlive a block"),
+    (COPY, "bind i blockIdx.x; bind j blockIdx.y; cache_read x i", "'nest.cache' comes between"),
+    (COPY, "split i 4; bind i_o blockIdx.x; bind j blockIdx.y", "loop 'i_i' comes between"),
+    (COPY, "split i 99; cache_read x i_o space=local; bind i_o blockIdx.x", "limit of 524288"),
+    (
+        ROW_SUMS,
+        "bind i blockIdx.x; cache_read x i space=local; bind k threadIdx.x",
+        "several threads use a local buffer",
+    ),
 ]
 
 
@@ -183,3 +193,15 @@ def test_a_mistake_is_refused_at_its_step(text, steps, message):
     line = 3 + steps.count(";")
     with pytest.raises(irc.Error, match=rf"(?s)^s\.sched:{line}:1: error: [^\n]*{message}"):
         irc.compile(text, target="cuda-sim", schedule=schedule_of(steps))
+
+
+def test_a_mistake_that_only_lowering_finds_is_blamed_on_no_later_step():
+    steps = "split k 7; bind i blockIdx.x; bind k_o threadIdx.x; cache_read x i space=local"
+    with pytest.raises(irc.Error, match=r"^s\.sched:6:1: error: several threads"):
+        irc.compile(ROW_SUMS, target="cuda-sim", schedule=schedule_of(f"{steps}; unroll k_i"))
+
+
+def test_a_mistake_in_the_program_is_blamed_on_no_step():
+    text = DOUBLED.replace("memref<8xi32>", "memref<?xi32>")
+    with pytest.raises(irc.Error, match=r"^<string>:1:1: error: .* static shapes"):
+        irc.compile(text, target="cuda-sim", schedule=schedule_of("split i 2"))
