@@ -171,10 +171,8 @@ class _Instruction:
             raise error_at(op, f"this is not VTA's intrinsic '{name}'")
         self._require_engine(found.intrinsic.engine)
         accesses = [found.accesses[port] for port in ("out", "a", "b") if port in found.accesses]
-        if (
-            name == "gemm"
-            and (width := shape_of(accesses[2].source.type)[-1]) != self.machine.block
-        ):
+        width = shape_of(accesses[-1].source.type)[-1]
+        if name == "gemm" and width != self.machine.block:
             raise error_at(op, f"VTA's weights have rows of {self.machine.block}, not of {width}")
         lanes = [*map(self._lanes, accesses)]
         extents = {loop: e for loop, e in self.extents.items() if loop not in found.loops.values()}

@@ -190,14 +190,20 @@ def estimate(tiling: Tiling, layer: Layer, vta: Vta) -> tuple[float, float] | No
     if micro_ops > vta.usable_micro_ops or kernels + transfers > _MOST_INSTRUCTIONS:
         return None
 
-    each = layer.size(layer.reducing) * timing.gemm_step + 1 + layer.alu_passes * timing.alu_step
-    computing = layer.size(parallel) * each + kernels * timing.instruction + micro_ops
-    computing += tiles * sum(side.cycles("acc", vta) for side in sides)
+    total = layer.size(parallel)
+    multiplying = total * layer.size(layer.reducing) * timing.gemm_step
+    multiplying += tiles * slices * repeats * timing.instruction + micro_ops
+    finishing = total * (timing.gemm_step + layer.alu_passes * timing.alu_step)
+    finishing += tiles * (passes * timing.instruction + sum(s.cycles("acc", vta) for s in sides))
     # A thread's stores overlap the other's epilogue, but the next tiles wait for both.
-    storing = sum(store.cycles("out", vta) for store in stores) * layer.size(parallel) / results
-    waiting += storing / tiling.threads
-    overlapped = max(computing, streaming) if slots > 1 else computing + streaming
-    return overlapped + waiting, bus
+    storing = sum(store.cycles("out", vta) for store in stores) * total / results
+    finishing += storing / tiling.threads
+    # Loads run one slice ahead, so no more than that of them overlaps the end of a tile.
+    streaming -= min(streaming / slices, finishing) * (1 - 1 / tiles)
+    overlap = (slots > 1) * min(multiplying, streaming)
+    if tiling.threads > 1 and (turns := counts[virtual_axis(layer, tiling) or ""]) % 2:
+        overlap *= 1 - 1 / turns  # The last tile has no other thread to take turns with.
+    return waiting + multiplying + streaming - overlap + finishing, bus
 
 
 class _Transfer(NamedTuple):
