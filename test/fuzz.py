@@ -1,9 +1,10 @@
 """Applies random steps and passes to random programs. Each is refused or keeps the result.
 
-    python test/fuzz.py FIRST LAST [--jobs N] [--gpu]
+    python test/fuzz.py FIRST LAST [--jobs N] [--gpu | --vta]
 
 runs the seeds from FIRST to just under LAST. The tests run a few of them. With `--gpu` the steps
-are those of a GPU, and what is compiled runs on cuda-sim.
+are those of a GPU, and what is compiled runs on cuda-sim. With `--vta`, layers of bytes run on
+vta-sim, for several builds, under the automatic schedule and under random ones.
 """
 
 import argparse
@@ -15,13 +16,16 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from cuda_runs import simulate
 from random_convnets import ConvNetwork
 from random_programs import Network
-from random_schedules import SIDE, LoopProgram, Reduction, gpu_steps, loop_step, tensor_step
+from random_schedules import SIDE, LoopProgram, Reduction, gpu_steps, loop_step, tensor_step, vta_steps
+from vta_layers import random_layer, write_config
 
 import irc
 from irc.analysis.verify import verify
@@ -40,6 +44,8 @@ LOOP_PASSES = [
 GPU_PASSES = ["irc-virtual-threads", "irc-virtual-threads{count=2}", "irc-guard-tails"]
 BEYOND_A_GPU = "over the limit of|directly nested|may not reach|several threads use|cannot outlive"
 """Why steps that are right in order may still make no kernel."""
+BEFORE_VTA_LOOPS = "irc-import,irc-simplify,irc-fuse,irc-vta-layers{},irc-lower-to-loops"
+BEYOND_VTA = r"needs \d+ (bytes|micro-ops)|accumulator hazard|no instruction|two loops|the limit"
 
 
 def run(module, inputs, target):
@@ -117,6 +123,33 @@ def check_for_gpu(seed, target=None):
     return [step.primitive for step in log if not isinstance(step, str)]
 
 
+def check_for_vta(seed):
+    """The automatic schedule must compile. A random one may be refused, but then before it runs."""
+    net, result, build, description = random_layer(seed)
+    module, log = net.build(result), [description]
+    expected = irc.compile(module, "reference")(*net.inputs)
+    with TemporaryDirectory() as folder:
+        config = write_config(Path(folder), build)
+        try:
+            if by_hand := seed % 2:
+                run_pipeline(module, BEFORE_VTA_LOOPS.format(f'{{config="{config}"}}'))
+                for step in list(vta_steps(entry_of(module), Random(seed))):
+                    try_step(module, step, log)
+                verify(module)
+            try:
+                kernel = irc.compile(module, "vta-sim", vta_config=config)
+            except irc.Error as refusal:
+                if not by_hand or not re.search(BEYOND_VTA, refusal.diagnostics[0].message):
+                    raise
+                return ["refused"]
+            np.testing.assert_array_equal(kernel(*net.inputs), expected, strict=True)
+        except Exception as error:
+            error.add_note("\n  ".join([f"seed {seed}:", *map(str, log)]))
+            raise
+    where = "on VTA" if kernel.report["on_vta"] else "on the CPU"
+    return [f"{where}, {'by hand' if by_hand else 'automatic'}"]
+
+
 @contextmanager
 def keeping_result(module, seed, target, log, open_size=None):
     """Holds the module as it is afterwards, on `target`, to what the reference gives before."""
@@ -135,9 +168,9 @@ def keeping_result(module, seed, target, log, open_size=None):
         raise
 
 
-def _outcome(seed, gpu):
+def _outcome(seed, checker):
     try:
-        return (check_for_gpu if gpu else check)(seed)
+        return checker(seed)
     except Exception:
         print(traceback.format_exc(limit=-3), flush=True)
         return ["FAILED"]
@@ -149,10 +182,12 @@ def main():
     parser.add_argument("last", type=int, nargs="?", default=10_000)
     parser.add_argument("--jobs", type=int, help="processes; by default, one for each core")
     parser.add_argument("--gpu", action="store_true", help="bind, cache and simulate")
+    parser.add_argument("--vta", action="store_true", help="compile layers of bytes for VTA")
     flags = parser.parse_args()
     os.environ["IRC_CACHE_MB"] = "0"
     seeds, applied = range(flags.first, flags.last), Counter()
-    outcome = partial(_outcome, gpu=flags.gpu)
+    checker = check_for_gpu if flags.gpu else check_for_vta if flags.vta else check
+    outcome = partial(_outcome, checker=checker)
     with ProcessPoolExecutor(flags.jobs) as pool:
         for done, names in enumerate(pool.map(outcome, seeds, chunksize=10), 1):
             applied.update(names)

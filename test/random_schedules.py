@@ -151,6 +151,8 @@ def tensor_step(function, random):
     size = random.choice((2, 3, 4, 8))
     choices = [("inline",), ("inline", other), ("fuse", other), ("pack", axis, size)]
     choices += [("block", axis, size), ("move_last", axis)]
+    if compute.reduction:
+        choices += [("defer_init",), ("hoist_operands", axis), ("split_bytes",)]
     if contraction_of(compute):
         choices += [("fold_scales",), ("winograd", random.choice((2, 2, 4, 6)))] * 4
     primitive, *arguments = random.choice(choices)
@@ -266,3 +268,43 @@ def gpu_steps(function, random):
             yield step("double_buffer", of=copy)
     for loop in some(2):
         yield step(random.choice(("unroll", "vectorize")), loop)
+
+
+def vta_steps(function, random):
+    """Steps that take a packed layer to VTA as a person might, with slips among them."""
+    stage = stage_called(function, "conv", StageOp) or stage_called(function, "matmul", StageOp)
+    name = stage.stage.data
+
+    def step(primitive, *arguments, of=name, **options):
+        return Step(primitive, of, arguments, options)
+
+    def shuffled(loops):
+        return sorted(loops, key=lambda loop: loops.index(loop) + random.random() * disorder)
+
+    disorder, loops = random.choice((0, 3, 9)), loops_of(stage)
+    written = accesses_in(stage)[-1].variables
+    block = [loop.label for loop in loops if loop.label.endswith("_i")]
+    tiles, slices, inner = [], [], []
+    for loop in (loop for loop in loops if loop.label not in block):
+        label, is_free = loop.label, loop.variable in written
+        if is_free or random.random() < 0.5:
+            size = random.choice((1, 2, 3, 4, 7, 16))
+            yield step("split", label, size, names=(f"{label}_tile", label))
+            (tiles if is_free else slices).append(f"{label}_tile")
+        inner.append(label)
+    tiles, slices, inner = shuffled(tiles), shuffled(slices), shuffled(inner)
+    yield step("reorder", *tiles, *slices, *inner, *block)
+    outer = [*tiles, *slices, inner[0]]
+    for loop in random.sample(tiles, min(len(tiles), random.choice((0, 1, 1, 2)))):
+        yield step("bind", loop, "virtual")
+    yield step("accumulate_at", random.choice(outer[: len(tiles) or 1][-2:]), space="acc")
+    for number, space in enumerate(("inp", "wgt")):
+        at = random.randrange(len(outer))
+        by = {"by": (*outer[at + 1 : -1], *inner[at == len(outer) - 1 :], block[-1])}
+        gathers = by if space == "inp" and block and random.random() < 0.15 else {}
+        yield step("cache_read", number, outer[at], space=space, **gathers)
+    for copy in (f"{name}.cache", f"{name}.cache_1"):
+        if random.random() < 0.3:
+            yield step("double_buffer", of=copy)
+    if random.random() < 0.4:
+        yield step("tensorize", random.choice([*inner, *block[:1]]))

@@ -75,7 +75,10 @@ class Net:
         return self.arguments[-1]
 
     def conv(self, image, filters, size=3, stride=1, pad=None, dilation=1, last=False, **options):
-        """`pad` is a border, or one for each side. `inline` pads in the layer's own read."""
+        """`pad` is a border, or one for each side. `inline` pads in the layer's own read.
+
+        `flip` takes the weights backwards, as a transposed convolution does.
+        """
         batch, *sides = image.shape
         channels = sides.pop(-1 if last else 0)
         window = [size] * len(sides) if isinstance(size, int) else size
@@ -103,11 +106,13 @@ class Net:
         shape = (*window, channels, filters) if last else (filters, channels, *window)
         weights = self.input(*shape, constant=options.pop("constant", False))
         c, taps = te.reduce_axis(channels, "c"), [*map(te.reduce_axis, window, "rst")]
+        flip = options.pop("flip", False)
+        own = [n - 1 - tap if flip else tap for n, tap in zip(window, taps, strict=True)]
 
         def term(*point):
             n, k, place = parts(point)
             place = [at * stride + tap * dilation for at, tap in zip(place, taps, strict=True)]
-            weight = weights[(*taps, c, k) if last else (k, c, *taps)]
+            weight = weights[(*own, c, k) if last else (k, c, *own)]
             return wide(pixel(ordered(n, c, place))) * wide(weight)
 
         reaches = zip(padded, window, strict=True)
@@ -178,7 +183,13 @@ def random_layer(seed):
     random, net = Random(seed), Net(seed)
     choice = random.choice
     build = choice(["default", "default", *BUILDS])
-    widths = (1, 3, 4, 8, 16, 16, 17, 32, 40, 64, 131)[: 8 if build == "tiny" else None]
+    if random.random() < 0.15:
+        block = choice((0, 1, 2, 3, 4))
+        depths = [random.randint(4, 9) for _ in range(4)]
+        sizes = zip(depths, (2, block, 2 * block, block + 2), strict=True)
+        build = (block, *(depth + size for depth, size in sizes))
+    is_small = build == "tiny" or build not in BUILDS
+    widths = (1, 3, 4, 8, 16, 16, 17, 32, 40, 64, 131)[: 8 if is_small else None]
     options = {"epilogue": choice([*EPILOGUES]), "constant": random.random() < 0.25}
     options["initial"] = choice([None] * 6 + [7, 1 << 20, "channel", "whole"])
     if random.random() < 0.3:
@@ -197,10 +208,10 @@ def random_layer(seed):
             sides[-1] = choice((150, 701, 2500))
         batch, channels, filters = choice((1, 1, 1, 2, 3)), choice(widths), choice(widths)
         work = batch * prod(side + 2 for side in sides) * size**rank
-        while work * channels * filters > (3e5 if build == "tiny" else 3e7) and filters > 1:
+        while work * channels * filters > (3e5 if is_small else 3e7) and filters > 1:
             channels, filters = -(-channels // 2), -(-filters // 2)
         shape = (batch, *sides, channels) if last else (batch, channels, *sides)
         options |= {"size": size, "stride": choice((1, 1, 1, 2, 2, 3)), "dilation": dilation}
         options |= {"filters": filters, "pad": pad, "last": last, "inline": random.random() < 0.3}
-        result = net.conv(net.input(*shape), **options)
-    return net, result, build, f"seed {seed}: {shape} with {options} on the {build} build"
+        result = net.conv(net.input(*shape), flip=random.random() < 0.15, **options)
+    return net, result, build, f"{shape} with {options} on the build {build}"
