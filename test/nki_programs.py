@@ -1,5 +1,7 @@
 """Programs that the automatic scheduler for Trainium must take."""
 
+from random import Random
+
 from built_operators import (
     conv_layer,
     elementwise,
@@ -63,3 +65,28 @@ OPERATORS = {
     "one channel": lambda: conv_layer((1, 1, 10, 10), 1),
     "one pixel": lambda: conv_layer((2, 8, 3, 3), 8),
 }
+
+
+def random_operator(seed):
+    """Sizes are drawn near the edges of a tile."""
+    draw = Random(seed)
+    pick, dtype = draw.choice, draw.choice(["float32", "float32", "float16", "bfloat16"])
+    a, b, c = (pick([1, 2, 3, 31, 64, 127, 128, 129, 200, 257, 513, 700]) for _ in range(3))
+    size, stride, batch = pick([1, 2, 3, 5]), pick([1, 1, 2, 3]), pick([1, 2])
+    pad, channels = draw.randrange(size), [pick([1, 3, 16, 128, 130]) for _ in range(2)]
+    sides = [size + stride * 2 + pick(extra) for extra in ([0, 1, 6], [0, 1, 9, 30, 530])]
+    image, pool = (batch, channels[0], *sides), pick([None, (2, 2), (3, 3), (2, 3), (3, 2, 1)])
+    return pick(
+        [
+            lambda: conv_layer(image, channels[1], size, stride, pad, pool, dtype),
+            lambda: conv_layer(image, channels[1], size, stride, pad, pool, dtype),
+            lambda: max_pool(image, size, stride, pad),
+            lambda: product(a, b, c, dtype, batch=pick([(), (2,)])),
+            lambda: gram(a, b),
+            lambda: transpose(a, b, dtype),
+            lambda: softmax(a, b, dtype),
+            lambda: layer_norm(a, b),
+            lambda: reduction(a, b, pick([0, 1, None]), dtype, pick([te.sum, te.max])),
+            lambda: add((batch, a, b), pick([(batch, a, b), (a, 1), b, (batch, 1, b), ()])),
+        ]
+    )()
