@@ -214,7 +214,13 @@ class Index:
     # Rewriting
 
     def substitute(self, replacements: Mapping[Any, Index | int | Variable]) -> Index:
-        if not self.terms or (replacements.keys().isdisjoint(self.terms) and self.is_linear):
+        if not self.terms:
+            return self
+        if len(self.terms) == 1 and not self.constant:
+            ((only, weight),) = self.terms.items()
+            if weight == 1 and type(only) not in _DIVISIONS:  # As most subscripts are.
+                return Index.of(replacements.get(only, self))
+        if replacements.keys().isdisjoint(self.terms) and self.is_linear:
             return self
 
         def replace(atom: Any) -> Index | int | Variable:

@@ -65,7 +65,8 @@ def upper_bounds(index: Index, loops: Sequence[ForOp]) -> list[Index]:
     """Expressions that `index` never exceeds while `loops` run, free of their variables."""
     bounds = [tidy(index)]
     for loop in reversed(loops):
-        bounds = smallest(new for bound in bounds for new in _without(bound, loop))
+        if any(loop.variable in bound.variables for bound in bounds):
+            bounds = smallest(new for bound in bounds for new in _without(bound, loop))
     return bounds
 
 

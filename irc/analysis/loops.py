@@ -126,6 +126,8 @@ def tidy(index: Index) -> Index:
 
 def is_at_most(a: Index, b: Index) -> bool:
     """Whether `a <= b` follows from the variables' intervals."""
+    if a.terms == b.terms:
+        return a.constant <= b.constant
     return tidy(b - a).interval(interval_of).low >= 0
 
 

@@ -20,7 +20,6 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, BlockArgument, Dialect, Region, SSAValue
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_prop_def,
@@ -39,6 +38,7 @@ from xdsl.traits import (
     RecursiveMemoryEffect,
 )
 
+from irc.dialects.base import Op
 from irc.dialects.elements import INDEX, element_of, memref_of, shape_of, tensor_of
 from irc.dialects.indexed import (
     SCALAR_CONSTRAINT,
@@ -92,7 +92,7 @@ def flag(is_set: bool) -> UnitAttr | None:
 
 
 @irdl_op_definition
-class StageOp(IRDLOperation):
+class StageOp(Op):
     """Names a loop nest, so that a schedule can refer to its loops.
 
         irc_affine.stage "matmul" scheduled { ... }
@@ -195,7 +195,7 @@ class ForOp(IndexedOp):
 
 
 @irdl_op_definition
-class IfOp(IRDLOperation):
+class IfOp(Op):
     """Runs one of two regions. An empty `else` is not printed.
 
     irc_affine.if %inside { ... } else { ... }

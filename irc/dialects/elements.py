@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from math import prod
 from typing import Any, Self
@@ -79,6 +79,11 @@ def memref_of(element: Attribute, shape: Sequence[int]) -> Attribute:
 
 
 def vector_of(element: Attribute, shape: Sequence[int]) -> Attribute:
+    return _vector_of(element, tuple(shape))
+
+
+@lru_cache(maxsize=256)
+def _vector_of(element: Attribute, shape: tuple[int, ...]) -> Attribute:
     return VectorType(element, shape)
 
 

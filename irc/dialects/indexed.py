@@ -9,11 +9,12 @@ from typing import Any, ClassVar, NamedTuple
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import Attribute, Data, Region, SSAValue
-from xdsl.irdl import IRDLOperation, base, irdl_attr_definition, prop_def
+from xdsl.irdl import base, irdl_attr_definition, prop_def
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from irc.dialects.base import Op
 from irc.dialects.elements import INDEX, element_of, shape_of
 from irc.index import Index, Variable
 
@@ -88,7 +89,7 @@ class IndicesAttr(Data[tuple[Index, ...]]):
         return tuple(parser.parse_comma_separated_list(parser.Delimiter.ANGLE, total))
 
 
-class IndexedOp(IRDLOperation):
+class IndexedOp(Op):
     """An op whose trailing operands are the variables of its index expressions."""
 
     FIXED_OPERANDS: ClassVar[int] = 0
@@ -126,7 +127,9 @@ class IndexedOp(IRDLOperation):
 
     def set_indices(self, indices: Iterable[Subscript]) -> None:
         variables, self.expressions = _stored(indices)
-        self.operands = [*self.operands[: self.FIXED_OPERANDS], *variables]
+        old = [*self._operands]
+        if (new := old[: self.FIXED_OPERANDS] + variables) != old:
+            self.operands = new
 
     def substitute(self, replacements: Mapping[Any, Index | int | Variable]) -> None:
         self.set_indices(index.substitute(replacements) for index in self.indices)
@@ -187,11 +190,14 @@ def require(condition: object, message: str) -> None:
 
 def _stored(indices: Iterable[Subscript]) -> tuple[list[SSAValue], IndicesAttr]:
     """Splits expressions into operands and an attribute. The largest steps are written first."""
-    ordered = [_largest_first(Index.of(index)) for index in indices]
-    found = dict.fromkeys(v for index in ordered for v in index.variables)
-    variables = [variable for variable in found if type(variable) is not Lane]
-    slots = {variable: Slot(position) for position, variable in enumerate(variables)}
-    return variables, IndicesAttr(tuple(index.substitute(slots) for index in ordered))
+    slots: dict[Any, Slot] = {}
+    stored = []
+    for index in map(_largest_first, map(Index.of, indices)):
+        for variable in index.variables:
+            if type(variable) is not Lane:
+                slots.setdefault(variable, Slot(len(slots)))
+        stored.append(index.substitute(slots))
+    return list(slots), IndicesAttr(tuple(stored))
 
 
 def _largest_first(index: Index) -> Index:

@@ -15,7 +15,6 @@ from xdsl.dialects.cf import AssertOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 from xdsl.irdl import (
-    IRDLOperation,
     base,
     irdl_op_definition,
     operand_def,
@@ -26,6 +25,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from irc.dialects.base import Op
 from irc.dialects.building import Builder, replace
 from irc.dialects.elements import INDEX, scalar_constant, shape_of
 from irc.dialects.indexed import AccessOp, IndexedOp, Subscript, require
@@ -71,7 +71,7 @@ class TestOp(IndexedOp):
 
 
 @irdl_op_definition
-class DimOp(IRDLOperation):
+class DimOp(Op):
     """The size of one dimension of a tensor or a buffer, which is never negative.
 
     %n = irc_affine.dim %x, 0 : tensor<?x8xf32>
@@ -107,7 +107,7 @@ class Dimension:
     number: int
 
 
-class SizedOp(IRDLOperation):
+class SizedOp(Op):
     """An op whose operands tell the sizes of its results."""
 
     def result_sizes(self) -> tuple[Index, ...]:

@@ -16,7 +16,6 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, BlockArgument, Dialect, Operation, Region, SSAValue
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_prop_def,
@@ -29,6 +28,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
+from irc.dialects.base import Op
 from irc.dialects.elements import ELEMENT_TYPES, INDEX, element_of, shape_of, tensor_of
 from irc.dialects.indexed import SCALAR_CONSTRAINT, AccessOp, Scalar, Subscript, require
 from irc.dialects.names import is_loop_name
@@ -255,7 +255,7 @@ class ReadOp(AccessOp):
 
 
 @irdl_op_definition
-class YieldOp(IRDLOperation):
+class YieldOp(Op):
     """Ends a scalar body.
 
     irc_tensor.yield %0, %1 : f32, i64

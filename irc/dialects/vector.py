@@ -13,7 +13,6 @@ from math import prod
 from xdsl.dialects.builtin import StringAttr, VectorType, i1
 from xdsl.ir import Attribute, Block, Dialect, SSAValue
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_prop_def,
@@ -25,6 +24,7 @@ from xdsl.irdl import (
 from xdsl.traits import MemoryWriteEffect, Pure
 
 from irc.dialects.affine import LoadLike, WriteLike
+from irc.dialects.base import Op
 from irc.dialects.elements import INDEX, element_of, is_float, shape_of, vector_of
 from irc.dialects.indexed import IndexedOp, Lane, Scalar, Subscript, require
 from irc.dialects.scalars import PREDICATES, SCALAR_OPS, combiner_fits, predicate_of, scalar_op
@@ -128,7 +128,7 @@ class TestOp(_LaneExpressions):
 
 
 @irdl_op_definition
-class SplatOp(IRDLOperation):
+class SplatOp(Op):
     """A scalar in every lane.
 
     %1 = irc_vector.splat %0 : vector<8xf32>
@@ -149,7 +149,7 @@ class SplatOp(IRDLOperation):
 
 
 @irdl_op_definition
-class MapOp(IRDLOperation):
+class MapOp(Op):
     """Applies a scalar `arith` or `math` op to each lane. The type is the result's.
 
     %2 = irc_vector.map arith.addf(%0, %1) : vector<8xf32>
@@ -198,7 +198,7 @@ def _verify_scalar(
 
 
 @irdl_op_definition
-class FmaOp(IRDLOperation):
+class FmaOp(Op):
     """`a * b + c`, rounded once where the machine can.
 
     %3 = irc_vector.fma %a, %b, %c : vector<8xf32>
@@ -220,7 +220,7 @@ class FmaOp(IRDLOperation):
 
 
 @irdl_op_definition
-class TransposeOp(IRDLOperation):
+class TransposeOp(Op):
     """Swaps rows and lanes. The type is the result's.
 
     %1 = irc_vector.transpose %0 : vector<8x4xf32>
@@ -241,7 +241,7 @@ class TransposeOp(IRDLOperation):
 
 
 @irdl_op_definition
-class ReduceOp(IRDLOperation):
+class ReduceOp(Op):
     """Combines all lanes, in any order. The type is the operand's.
 
     %sum = irc_vector.reduce addf %0 : vector<8xf32>

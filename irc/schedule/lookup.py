@@ -52,8 +52,8 @@ def find_loop_around(stage: StageOp, name: str) -> ForOp:
 
 def buffers_of(stage: StageOp, written: bool) -> list[SSAValue]:
     """The buffers that a stage itself reads or writes, in the order in which steps number them."""
-    own = (access for access in accesses_in(stage) if stage_of(access) is stage)
-    return list(dict.fromkeys(access.source for access in own if written == access.WRITES))
+    accesses = (access for access in accesses_in(stage) if written == access.WRITES)
+    return list(dict.fromkeys(a.source for a in accesses if stage_of(a) is stage))
 
 
 def find_buffer(stage: StageOp, key: str | int, written: bool) -> SSAValue:

@@ -32,6 +32,8 @@ class Cpu:
     l2_bandwidth: float = 32
     memory_bandwidth: float = 5
     """Bytes that reach one core from beyond its L2 cache."""
+    has_masked_stores: bool = False
+    """Whether a store under a mask is as fast as one without. AMD's AVX2 takes a dozen cycles."""
     has_exact_minimum: bool = False
     """Whether one instruction takes a minimum that keeps NaN and orders the two zeros."""
 
@@ -44,8 +46,8 @@ _X86 = "x86_64-unknown-linux-gnu"
 CPUS = {
     cpu.name: cpu
     for cpu in (
-        Cpu("avx512", _X86, "x86-64-v4", "", 512, 32, 32 * KIB, 1024 * KIB),
-        Cpu("avx2", _X86, "x86-64-v3", "", 256, 16, 32 * KIB, 512 * KIB, memory_bandwidth=8),
+        Cpu("avx512", _X86, "x86-64-v4", "", 512, 32, 32 * KIB, 1024 * KIB, has_masked_stores=True),
+        Cpu("avx2", _X86, "x86-64-v3", "", 256, 16, 32 * KIB, 512 * KIB),
         Cpu("sse", _X86, "x86-64-v2", "", 128, 16, 32 * KIB, 256 * KIB),
         Cpu(
             "neon",

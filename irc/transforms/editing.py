@@ -216,8 +216,9 @@ def is_movable(op: Operation) -> bool:
 
 def is_dead(op: Operation) -> bool:
     """Whether `op` has no effect and no result that is used."""
-    unused = all(result.first_use is None for result in op.results)
-    return unused and not op.has_trait(IsTerminator) and all(map(_is_silent, ops_in(op)))
+    if any(result.first_use is not None for result in op.results) or not _is_silent(op):
+        return False
+    return not op.has_trait(IsTerminator) and all(map(_is_silent, ops_in(op)))
 
 
 def erase_unused(value: SSAValue) -> None:
@@ -231,7 +232,7 @@ def erase_unused(value: SSAValue) -> None:
 
 
 def remove_dead_ops(scope: Operation) -> None:
-    for op in list(scope.walk(reverse=True, region_first=True))[:-1]:
+    for op in reversed(ops_in(scope)[1:]):
         if is_dead(op):
             erase(op)
 

@@ -146,8 +146,11 @@ class _ComputeLowering:
         compute, shape = self.compute, shape_like(self.builder, woven.result)
         buffer = self.builder.value(AllocOp(element_of(woven.result.type), shape), self.name)
         builder, axes = self._nest(self.name)
-        values = copy_ops(body_of(compute), compute.yielded, builder, axes)
-        for value, place in zip(values, product(*map(range, woven.factors)), strict=True):
+        builder.move(body_of(compute))  # There are hundreds, and a clone is slow.
+        for axis, variable in axes.items():
+            axis.replace_all_uses_with(variable.variables[0])
+        places = product(*map(range, woven.factors))
+        for value, place in zip(compute.yielded, places, strict=True):
             dims = zip(axes.values(), woven.factors, place, strict=True)
             is_local = isinstance(value.owner, Operation) and value.owner.parent is builder.block
             after = Builder.after(owner_of(value)) if is_local else builder

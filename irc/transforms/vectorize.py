@@ -49,6 +49,7 @@ class _Vectorizer:
         }
         self.scalars: dict[SSAValue, SSAValue] = {}
         self.vectors: dict[SSAValue, SSAValue] = {}
+        self.splats: dict[tuple[SSAValue, Block], SSAValue] = {}
         self.fuses = not is_strict(nest[0])
         self.builder = Builder.before(nest[0])
 
@@ -105,7 +106,10 @@ class _Vectorizer:
             return self.vectors[value]
         if isinstance(value, BlockArgument) and value in self.lanes:
             return self.builder.value(vector.IndexOp(self.lanes[value], self.shape))
-        return self.builder.value(vector.SplatOp(self.scalars.get(value, value), self.shape))
+        if (key := (value, self.builder.block)) not in self.splats:
+            splat = vector.SplatOp(self.scalars.get(value, value), self.shape)
+            self.splats[key] = self.builder.value(splat)
+        return self.splats[key]
 
     def _value(self, op: Operation) -> SSAValue:
         match op:

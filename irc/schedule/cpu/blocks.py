@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import ceil, inf, prod
+from operator import attrgetter, mul
 
 from irc.schedule.cpu.tiles import Tile
 from irc.schedule.nests import Extents, Footprint, Nest, Operand
@@ -43,6 +44,7 @@ _HIDDEN_MEMORY = 0.5
 _PREFETCH_DRAG = 0.03
 """The share by which a prefetch in each step slows the arithmetic."""
 _PARTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
+_BYTES = attrgetter("bytes")
 
 Loop = tuple[str, int]
 """An axis, and the extent along it that the loop covers."""
@@ -83,6 +85,16 @@ def plan_blocks(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> Plan:
     return min(plans, key=_cycles)
 
 
+def fewest_cycles(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> float:
+    """What no blocking beats: the arithmetic, and fetching each operand once."""
+    arithmetic = tile.cycles / threads
+    sizes = [operand.footprint(nest.extents, cpu.line_bytes).bytes for operand in nest.operands]
+    times = [size / threads / cpu.memory_bandwidth for size in sizes]
+    shares = (_EXPOSED_AHEAD if operand.constant else EXPOSED_MEMORY for operand in nest.operands)
+    exposed = max(sum(map(mul, shares, times)), sum(times) - _HIDDEN_MEMORY * arithmetic)
+    return arithmetic + exposed + min(FORK_CYCLES, tile.cycles - arithmetic)
+
+
 def _cycles(plan: Plan) -> float:
     return plan.cycles
 
@@ -105,6 +117,7 @@ class _Model:
             (*self.batches, *self.columns, *self.rows),
             (*self.batches, *self.rows, *self.columns),
         ]
+        self._tried: set[object] = set()
         self._footprints: dict[tuple[int, ...], list[Footprint]] = {}
 
     @property
@@ -117,11 +130,22 @@ class _Model:
     def descend(self, start: Blocking) -> Plan:
         """Improves the block, the order of the loops and the slice in turn, until none helps."""
         best, before = self.plan(start), None
+        self._tried.clear()
         while best is not before:
             before = best
             for alternatives in (self.with_blocks, self.with_orders, self.with_slices):
-                best = min([best, *map(self.plan, alternatives(best.blocking))], key=_cycles)
+                fresh = (each for each in alternatives(best.blocking) if self._is_new(each))
+                best = min([best, *map(self.plan, fresh)], key=_cycles)
         return best
+
+    def _is_new(self, blocking: Blocking) -> bool:
+        """The place in an order of a loop that runs once makes no difference."""
+        tiles = blocking.tiles
+        tasks = tuple((a, tiles[a]) for a in blocking.task_order if tiles[a] < self.trips[a])
+        key = tasks, tuple(a for a in blocking.tile_order if tiles[a] > 1), blocking.slice
+        is_new = key not in self._tried
+        self._tried.add(key)
+        return is_new
 
     # Alternatives
 
@@ -247,7 +271,7 @@ class _Model:
             if extent <= previous:
                 continue
             extents[axis] = extent
-            fits = fits and sum(part.bytes for part in loaded) <= _USABLE * capacity
+            fits = fits and sum(map(_BYTES, loaded)) <= _USABLE * capacity
             if fits:
                 loaded = self._footprint(extents)
             else:
@@ -286,7 +310,7 @@ class _Model:
         return 2 * max(0, size - self.cpu.l2_bytes / 4) / self.cpu.memory_bandwidth
 
     def _footprint(self, extents: Extents) -> list[Footprint]:
-        key = tuple(extents.get(axis, 1) for axis in self.nest.extents)
+        key = tuple(map(extents.get, self.nest.extents))
         if key not in self._footprints:
             operands: Sequence[Operand] = self.nest.operands
             self._footprints[key] = [o.footprint(extents, self.cpu.line_bytes) for o in operands]

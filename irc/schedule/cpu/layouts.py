@@ -11,7 +11,7 @@ from irc.dialects.layout import Layout
 from irc.dialects.names import split_names
 from irc.index import Index, Interval
 from irc.schedule.cpu.plans import plan_reduction
-from irc.schedule.cpu.tiles import widths
+from irc.schedule.cpu.tiles import sharing_axes, widths
 from irc.schedule.cpu.winograd import WinogradForm
 from irc.schedule.nests import Nest, Operand
 from irc.schedule.schedule import Step
@@ -71,7 +71,10 @@ def _for_lanes(base: _Candidate, cpu: Cpu, axes: Sequence[str] = ()) -> Iterator
         in_place = all(write.steps.get(axis) == 1 for write in nest.writes)
         if not in_place and any(write.dynamic for write in nest.writes):
             continue
-        cycles = base.cycles + _transposing(nest, axis, lanes)
+        transposing = _transposing(nest, axis, lanes)
+        if in_place and not transposing and not _gains_from_panels(nest, axis):
+            continue
+        cycles = base.cycles + transposing
         for width in reversed(widths(ceil(nest.extents[axis] / lanes) * lanes, lanes)):
             if in_place:
                 reads = tuple(_packed(read, axis, width, nest) for read in nest.reads)
@@ -98,6 +101,12 @@ def _is_packable(nest: Nest, axis: str) -> bool:
     along = [read for read in nest.reads if axis in read.steps]
     static = axis not in nest.dynamic and not any(read.dynamic for read in along)
     return static and bool(along) and all(_dimension(read, axis) is not None for read in along)
+
+
+def _gains_from_panels(nest: Nest, axis: str) -> bool:
+    """A depthwise convolution loads each vector a few times, too few to pay for a copy of it."""
+    along = (read for read in nest.reads if axis in read.steps)
+    return bool(sharing_axes(nest, axis)) or all(read.constant for read in along)
 
 
 def _transposing(nest: Nest, axis: str, lanes: int) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from math import ceil, inf
 
-from irc.schedule.cpu.blocks import EXPOSED_MEMORY, Plan, plan_blocks
+from irc.schedule.cpu.blocks import EXPOSED_MEMORY, Plan, fewest_cycles, plan_blocks
 from irc.schedule.cpu.tiles import register_tiles, vector_load_cost, widths
 from irc.schedule.nests import Nest
 from irc.targets.cpu import Cpu
@@ -31,7 +31,7 @@ def plan_reduction(
     if (lanes := _plan_lanes(nest, cpu, threads)) and lanes.cycles < to_beat:
         best, to_beat = lanes, lanes.cycles
     for tile in sorted(register_tiles(nest, cpu), key=lambda tile: tile.cycles):
-        if tile.cycles / threads < to_beat:
+        if fewest_cycles(nest, tile, cpu, threads) < to_beat:
             plan = plan_blocks(nest, tile, cpu, threads)
             if plan.cycles < to_beat:
                 best, to_beat = plan, plan.cycles

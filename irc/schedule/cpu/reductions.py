@@ -33,6 +33,9 @@ _SHARES = 16
 """The parts into which a sum with one result is cut, whatever the number of threads."""
 _MOST_UNROLLED_STEPS = 100
 """Accumulator updates in the body of the innermost loop."""
+_SHORT_STEP = 12
+"""Beside this few updates, counting the steps takes a share of the issue slots that shows."""
+_STEPS_AT_ONCE = 4
 
 
 def schedule_reduction(recorder: Recorder, nest: Nest, cpu: Cpu, threads: int) -> bool:
@@ -134,7 +137,11 @@ class _TiledReduction:
         recorder, name, nest = self.recorder, self.name, self.nest
         recorder.attempt("kernelize", name, *self.registers)
         updates = ceil(prod(self.tile.sizes.values()) / self.cpu.lanes(nest.item_bytes))
-        for loop in reversed(self.steps if updates <= unrollable(self.cpu) else []):
+        is_small = updates <= unrollable(self.cpu)
+        if not is_small and updates <= _SHORT_STEP and self._steps_stand_alone():
+            for loop in recorder.cut(name, self.steps[-1], _STEPS_AT_ONCE)[1]:
+                recorder.attempt("unroll", name, loop)
+        for loop in reversed(self.steps if is_small else []):
             updates *= nest.extents.get(loop, self.plan.blocking.slice)
             if updates > _MOST_UNROLLED_STEPS:
                 break
@@ -142,6 +149,14 @@ class _TiledReduction:
         if self.plan.blocking.threads > 1:
             for loop in self.tasks:
                 recorder.attempt("parallelize", name, loop)
+
+    def _steps_stand_alone(self) -> bool:
+        """Whether a few steps at once need no tail, and no register for a load that they share."""
+        axis = self.steps[-1] if self.steps else None
+        if axis not in self.nest.reducing or axis in self.nest.dynamic or self.plan.prefetched:
+            return False
+        moved = (i for read in self.nest.reads for i in read.indices if axis in i.variables)
+        return self.nest.extents[axis] % _STEPS_AT_ONCE == 0 and all(i.variable for i in moved)
 
     def _prefetch_weights(self) -> None:
         """For the innermost loop outside the reduction's steps that moves on to other weights."""

@@ -70,6 +70,9 @@ def _shapes(nest: Nest, vector: str, width: int, cpu: Cpu) -> Iterator[Extents]:
     vectors = ceil(width / cpu.lanes(nest.item_bytes))
     most = cpu.registers // vectors
     axes = [axis for axis in reversed(nest.parallel) if axis != vector]
+    if sharing_axes(nest, vector):
+        # Rows along a batch would share nothing, and stream their weights from far apart.
+        axes = [axis for axis in axes if any(axis not in read.steps for read in nest.reads)]
     yield {vector: width}
     for axis in axes:
         for rows in range(2, min(most, nest.extents[axis]) + 1):
@@ -84,9 +87,9 @@ def _fits(nest: Nest, shape: Extents, cpu: Cpu) -> bool:
     *_, vector = shape
     counts = {**shape, vector: ceil(shape[vector] / cpu.lanes(nest.item_bytes))}
     accumulators = prod(counts.values()) * len(nest.writes)
-    if not _shares_vectors(nest, vector) and accumulators > unrollable(cpu):
+    if not sharing_axes(nest, vector) and accumulators > unrollable(cpu):
         return False
-    live = accumulators + min(nest.operations, 4)
+    live = accumulators + (min(nest.operations, 4) if nest.operations > 1 else 0)
     for read in nest.reads:
         # What is loaded inside an axis that the operand does not have is used again along it.
         inside = dropwhile(read.steps.__contains__, counts)
@@ -94,10 +97,10 @@ def _fits(nest: Nest, shape: Extents, cpu: Cpu) -> bool:
     return live <= cpu.registers
 
 
-def _shares_vectors(nest: Nest, vector: str) -> bool:
-    """Whether a larger tile would load less, as a matmul's does and a pooling's does not."""
+def sharing_axes(nest: Nest, vector: str) -> list[str]:
+    """Those along which a larger tile would load less. A matmul has some, and a pooling none."""
     along = [read for read in nest.reads if vector in read.steps]
-    return any(all(axis not in read.steps for read in along) for axis in nest.parallel)
+    return [a for a in nest.parallel if a != vector and all(a not in r.steps for r in along)]
 
 
 def _cycles(nest: Nest, sizes: Extents, cpu: Cpu) -> float:
@@ -132,10 +135,7 @@ def _step(nest: Nest, shape: Extents, cpu: Cpu) -> tuple[float, int]:
         each = 1.0
         if vector in read.steps:
             each = vectors * vector_load_cost(read, vector, lanes, cpu)
-            jump = (
-                0 if read.dynamic and read.original else abs(read.steps.get(nest.reducing[-1], 0))
-            )
-            each += vectors * _JUMP_COST * (jump > _MOST_VECTORS * lanes)
+            each += vectors * _JUMP_COST * _jumps(read, nest, lanes)
         loads += count * each * _conflicts(read, shape, cpu)
     arithmetic = accumulators * nest.operations
     bound = max(
@@ -145,6 +145,12 @@ def _step(nest: Nest, shape: Extents, cpu: Cpu) -> tuple[float, int]:
         cpu.fma_latency * 1.25,  # With no slack, every late load stalls a chain.
     )
     return bound + _LOAD_DRAG * loads + 0.2, accumulators
+
+
+def _jumps(read: Operand, nest: Nest, lanes: int) -> bool:
+    if read.dynamic and read.original:
+        return False
+    return abs(read.steps.get(nest.reducing[-1], 0)) > _MOST_VECTORS * lanes
 
 
 def vector_load_cost(read: Operand, vector: str, lanes: int, cpu: Cpu) -> float:

@@ -176,7 +176,7 @@ class Memory:
     def _write(self, value: Value, place: Place, address: Value) -> None:
         f, lanes = self.f, value.type.lanes
         value = f.cast("zext", value, "i8") if place.element == i1 else value
-        if lanes and _needs_mask(place, lanes):
+        if lanes and f.cpu.has_masked_stores and _needs_mask(place, lanes):
             mask = self._whole_mask(lanes, None)
             whole = f.resize(value, mask.type.lanes or 0)
             f.call(VOID, f"llvm.masked.store.{whole.type.suffix}.p0", [whole, address, mask])
