@@ -38,7 +38,7 @@ _FARTHEST_CONSTANT = 6
 
 def reduce_strength(scope: Operation) -> None:
     """In a strict function, only what gives the same bits is done."""
-    exact = _rounded_to_integers(scope)
+    exact = _before_steps(scope)
     for op in [op for op in scope.walk() if op.name in _RULES]:
         is_scalar = all(type in ELEMENT_TYPES for type in op.result_types)
         fast = not is_strict(op) and exact.isdisjoint(op.results)
@@ -68,15 +68,31 @@ def fold_conversions(scope: Operation) -> None:
     remove_dead_ops(scope)
 
 
-def _rounded_to_integers(scope: Operation) -> set[SSAValue]:
-    """What leads there with no reduction between, so that its last bit counts: 41 * (1/41) < 1."""
+def _before_steps(scope: Operation) -> set[SSAValue]:
+    """What leads to one with no reduction between, so its last bit counts: 41 * (1/41) < 1."""
     found: set[SSAValue] = set()
     for op in scope.walk(reverse=True):
         if isinstance(op, ComputeOp):
             found.update(op.yielded[result.index] for result in op.results if result in found)
-        elif op.name in _ROUNDINGS or not (op.regions or found.isdisjoint(op.results)):
+        elif _is_step(op) or not (op.regions or found.isdisjoint(op.results)):
             found.update(op.operands)
     return found
+
+
+def _is_step(op: Operation) -> bool:
+    """Whether `op` rounds to an integer, or compares with a threshold other than to clip."""
+    if not isinstance(op, arith.CmpfOp):
+        return op.name in _ROUNDINGS
+    if any((known := _constant(side)) is not None and known == 0 for side in op.operands):
+        return False
+
+    def clips(user: Operation) -> bool:
+        return isinstance(user, arith.SelectOp) and all(
+            any(side is arm or _are_equal(side, arm) for arm in (user.lhs, user.rhs))
+            for side in op.operands
+        )
+
+    return not all(clips(use.operation) for use in op.result.uses)
 
 
 def _power(op: Operation, fast: bool) -> Term | None:

@@ -147,6 +147,40 @@ def test_a_half_mean_does_not_overflow():
     assert run("ReduceMean(x)", np.full(8, 60000, np.float16)).tolist() == [60000]
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "Mean(x, x)",
+        "Sum(x, x, w)",
+        "Sigmoid(x)",
+        "Gelu(x)",
+        "Mish(x)",
+        "LeakyRelu<alpha = 1e-8>(x)",
+        "Gemm<alpha = 1e-6>(x, w)",
+        "Gemm<alpha = 1e-6, beta = 1e-8>(x, w, x)",
+    ],
+)
+def test_a_formula_on_halves_is_rounded_once(call):
+    x = np.float16([[60000, -60000], [-12, -3]])
+    wide = run(call, x.astype(np.float32), target="reference", w=-x.astype(np.float32))
+    np.testing.assert_allclose(run(call, x, w=-x), wide.astype(np.float16), 1e-3, strict=True)
+
+
+def test_a_quotient_meets_its_threshold():
+    text = "(float[3] x) => (y) { q = Div(x, c) y = GreaterOrEqual(q, one) }"
+    kernel = irc.compile(model(text, c=np.float32(41), one=np.float32(1)))
+    assert kernel(np.float32([40, 41, 42])).tolist() == [False, True, True]
+
+
+def test_nodes_that_fail_at_import_are_listed_together():
+    text = """(float[2] x, int64[1] s) => (y, z) {
+      [first] a = Reshape(x, s)  y = Reshape(a, s)  [second] z = Softmax<axis = 3>(x)
+    }"""
+    with pytest.raises(irc.Error, match=r"(?s)'first'.*run-time data.*'second'.*no axis") as caught:
+        irc.compile(model(text))
+    assert len(caught.value.diagnostics) == 2
+
+
 def test_an_index_out_of_range_is_an_error_of_the_call():
     text = "(int32[2] i) => (y) { [lookup] y = Gather(table, i) }"
     kernel = irc.compile(model(text, table=floats(5, 32)))

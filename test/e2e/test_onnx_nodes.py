@@ -36,7 +36,6 @@ SHAPE_INPUTS = {
 REFUSALS = {
     r"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": "differently",
     r"test_training_dropout(?!_zero).*": "training mode",
-    r"test_mod_.*float.*": "integers only",
 }
 """The cases on irc's types that it refuses, and what it says."""
 

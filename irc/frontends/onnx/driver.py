@@ -55,13 +55,20 @@ def _import_graph(function: Function, outer: Scope, graph: Graph) -> list[Tensor
             found = scope[name] = function.tensor(found.constant())
         return found
 
+    errors = []
     for node in graph.nodes:
+        if not all(name in scope for name in node.needs):
+            continue  # It follows a node that failed.
         around, function.cursor.builder.location = function.cursor.builder.location, node.location
         inputs = [tensor(name) if name else None for name in node.inputs]
         emitter = Emitter(function, node, partial(_import_graph, function, scope))
-        results = _apply_rule(emitter, node, inputs)
-        scope.update(zip(node.outputs, results, strict=False))
+        try:
+            scope.update(zip(node.outputs, _apply_rule(emitter, node, inputs), strict=False))
+        except Error as error:
+            errors.append(error)
         function.cursor.builder.location = around
+    if errors:
+        raise Error.of_all(errors)
     return [tensor(name) for name in graph.outputs]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from shlex import quote
 from typing import Any
 
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, LocationAttr, NameLoc, StringAttr
@@ -122,7 +123,7 @@ class Model:
     def bind_symbols(self, sizes: Mapping[str, int]) -> BoundModel:
         self._require_symbols(sizes)
         if missing := [symbol for symbol in self.symbols if symbol not in sizes]:
-            flags = " ".join(f"--dim {symbol}=SIZE" for symbol in missing)
+            flags = " ".join(f"--dim {quote(symbol)}=SIZE" for symbol in missing)
             raise Error(f"'{self.file}' has symbolic dimensions; bind them with {flags}")
         shapes = []
         for port in self.inputs:

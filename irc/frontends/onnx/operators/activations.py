@@ -8,7 +8,7 @@ from typing import Literal
 from xdsl.dialects.builtin import i1
 
 from irc.frontends.onnx.emitter import Emitter, Rule
-from irc.frontends.onnx.operators.arithmetic import elementwise
+from irc.frontends.onnx.operators.arithmetic import elementwise, rounded_once
 from irc.frontends.onnx.values import Scalar, Tensor
 
 
@@ -33,7 +33,7 @@ def _clip(
 
 
 def _leaky_relu(node: Emitter, x: Tensor, *, alpha: float = 0.01) -> Tensor:
-    return node.map(lambda a: (a < 0).choose(a * alpha, a), x)
+    return node.map(rounded_once(lambda a: (a < 0).choose(a * alpha, a)), x)
 
 
 def _prelu(node: Emitter, x: Tensor, slope: Tensor) -> Tensor:
@@ -42,11 +42,11 @@ def _prelu(node: Emitter, x: Tensor, slope: Tensor) -> Tensor:
 
 
 def _thresholded_relu(node: Emitter, x: Tensor, *, alpha: float = 1.0) -> Tensor:
-    return node.map(lambda a: (a > alpha).choose(a, 0), x)
+    return node.map(rounded_once(lambda a: (a > alpha).choose(a, 0)), x)
 
 
 def _elu(node: Emitter, x: Tensor, *, alpha: float = 1.0) -> Tensor:
-    return node.map(lambda a: (a < 0).choose(a.apply("math.expm1") * alpha, a), x)
+    return node.map(rounded_once(lambda a: (a < 0).choose(a.apply("math.expm1") * alpha, a)), x)
 
 
 def _selu(
@@ -56,19 +56,23 @@ def _selu(
     alpha: float = 1.6732631921768188,
     gamma: float = 1.0507010221481323,
 ) -> Tensor:
-    return node.map(lambda a: (a < 0).choose(a.apply("math.expm1") * alpha, a) * gamma, x)
+    return node.map(
+        rounded_once(lambda a: (a < 0).choose(a.apply("math.expm1") * alpha, a) * gamma), x
+    )
 
 
 def _celu(node: Emitter, x: Tensor, *, alpha: float = 1.0) -> Tensor:
-    return node.map(lambda a: (a < 0).choose((a / alpha).apply("math.expm1") * alpha, a), x)
+    return node.map(
+        rounded_once(lambda a: (a < 0).choose((a / alpha).apply("math.expm1") * alpha, a)), x
+    )
 
 
 def _hard_sigmoid(node: Emitter, x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
-    return node.map(lambda a: (a * alpha + beta).clip(0, 1), x)
+    return node.map(rounded_once(lambda a: (a * alpha + beta).clip(0, 1)), x)
 
 
 def _swish(node: Emitter, x: Tensor, *, alpha: float = 1.0) -> Tensor:
-    return node.map(lambda a: a * _sigmoid(a if alpha == 1 else a * alpha), x)
+    return node.map(rounded_once(lambda a: a * _sigmoid(a if alpha == 1 else a * alpha)), x)
 
 
 def _gelu(node: Emitter, x: Tensor, *, approximate: Literal["none", "tanh"] = "none") -> Tensor:
@@ -77,7 +81,7 @@ def _gelu(node: Emitter, x: Tensor, *, approximate: Literal["none", "tanh"] = "n
             return a * 0.5 * (((a + a * a * a * 0.044715) * sqrt(2 / pi)).apply("tanh") + 1)
         return a * 0.5 * ((a * sqrt(0.5)).apply("erf") + 1)
 
-    return node.map(gelu, x)
+    return node.map(rounded_once(gelu), x)
 
 
 def _dropout(
@@ -103,15 +107,15 @@ RULES: dict[str, Rule] = {
     "Elu": _elu,
     "Gelu": _gelu,
     "HardSigmoid": _hard_sigmoid,
-    "HardSwish": elementwise(lambda x: x * (x * (1 / 6) + 0.5).clip(0, 1)),
+    "HardSwish": elementwise(rounded_once(lambda x: x * (x * (1 / 6) + 0.5).clip(0, 1))),
     "LeakyRelu": _leaky_relu,
-    "Mish": elementwise(lambda x: x * _softplus(x).apply("tanh")),
+    "Mish": elementwise(rounded_once(lambda x: x * _softplus(x).apply("tanh"))),
     "PRelu": _prelu,
     "Relu": elementwise(_relu),
     "Selu": _selu,
-    "Sigmoid": elementwise(_sigmoid),
-    "Softplus": elementwise(_softplus),
-    "Softsign": elementwise(lambda x: x / (abs(x) + 1)),
+    "Sigmoid": elementwise(rounded_once(_sigmoid)),
+    "Softplus": elementwise(rounded_once(_softplus)),
+    "Softsign": elementwise(rounded_once(lambda x: x / (abs(x) + 1))),
     "Swish": _swish,
     "ThresholdedRelu": _thresholded_relu,
 }

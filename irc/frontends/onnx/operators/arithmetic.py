@@ -8,7 +8,7 @@ from math import inf
 from operator import add, invert, mul, neg, sub, truediv
 from typing import Literal
 
-from xdsl.dialects.builtin import f64, i1, i64
+from xdsl.dialects.builtin import bf16, f16, f32, f64, i1, i64
 
 from irc.frontends.onnx.emitter import Emitter, Rule
 from irc.frontends.onnx.values import Scalar, Tensor
@@ -30,7 +30,6 @@ _OPERATIONS = {
     "Max": "maximum",
     "Min": "minimum",
     "Or": "or",
-    "Sum": "add",
     "Xor": "xor",
 }
 """Operators that join their inputs with one operation."""
@@ -44,6 +43,17 @@ def elementwise(function: Callable[..., Scalar]) -> Rule:
         return node.map(function, *inputs)
 
     return rule
+
+
+def rounded_once(function: Callable[..., Scalar]) -> Callable[..., Scalar]:
+    """Half floats go through f32: a formula's steps and constants may be out of their range."""
+
+    def widely(*values: Scalar) -> Scalar:
+        if (element := values[0].element) not in (f16, bf16):
+            return function(*values)
+        return function(*(value.astype(f32) for value in values)).astype(element)
+
+    return widely
 
 
 def _joined(operation: str) -> Callable[..., Scalar]:
@@ -86,12 +96,14 @@ def _integer_power(node: Emitter, base: Scalar, exponent: Scalar) -> Scalar:
 
 
 def _mod(node: Emitter, a: Tensor, b: Tensor, *, fmod: Literal[0, 1] = 0) -> Tensor:
+    """With `fmod`, the result has the sign of `a`, and without it that of `b`."""
+
     def remainder(x: Scalar, y: Scalar) -> Scalar:
-        node.require(not x.is_float, "irc supports it on integers only")
-        rest = x.apply("arith.remsi", y)
-        return (
-            rest if fmod else (rest.astype(i1) & (rest.apply("xor", y) < 0)).choose(rest + y, rest)
-        )
+        rest = x.apply("arith.remf" if x.is_float else "arith.remsi", y)
+        if fmod:
+            return rest
+        moved = (rest.astype(i1) & (rest < 0).apply("xor", y < 0)).choose(rest + y, rest)
+        return moved.apply("math.copysign", y) if x.is_float else moved
 
     return node.map(remainder, a, b)
 
@@ -126,7 +138,7 @@ _FUNCTIONS: dict[str, Callable[..., Scalar]] = {
     "BitwiseNot": invert,
     "Div": truediv,
     "IsNaN": lambda x: x.apply("not_equal", x),
-    "Mean": lambda *values: reduce(add, values) / len(values),
+    "Mean": rounded_once(lambda *values: reduce(add, values) / len(values)),
     "Mul": mul,
     "Neg": neg,
     "Not": invert,
@@ -134,6 +146,7 @@ _FUNCTIONS: dict[str, Callable[..., Scalar]] = {
     "Round": _maths("roundeven"),
     "Sign": lambda x: (x > 0).choose(1, (x < 0).choose(-1, x)),
     "Sub": sub,
+    "Sum": rounded_once(_joined("add")),
     "Where": Scalar.choose,
 }
 

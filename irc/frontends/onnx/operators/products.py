@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import f64
 
 from irc.dialects.elements import is_float
 from irc.frontends.onnx.emitter import Emitter, Rule
+from irc.frontends.onnx.operators.reductions import widened
 from irc.frontends.onnx.values import Scalar, Tensor
 from irc.index import Index
 
@@ -83,6 +84,9 @@ def _gemm(
 ) -> Tensor:
     are_matrices = b.rank == 2 and (a.rank == 2 or node.opset >= 29)
     node.require(are_matrices, f"expected matrices, got {list(a.shape)} and {list(b.shape)}")
+    result = a.element
+    if alpha != 1 or (c and beta != 1):  # Only the scaled terms need be in the type's range.
+        a, b, c = widened(node, a), widened(node, b), c and widened(node, c)
     product = _product(node, a, b, "ki" if transA else "ik", "jk" if transB else "kj")
     if c:
         node.require_broadcast(c, product.shape)
@@ -92,10 +96,10 @@ def _gemm(
     def element(*values: Scalar) -> Scalar:
         wide = [value if is_exact else value.astype(f64) for value in values]
         first, *rest = (x if f == 1 else x * f for x, (_, f) in zip(wide, terms, strict=True))
-        return sum(rest, first).astype(a.element)
+        return sum(rest, first).astype(result)
 
     if len(terms) == 1 and alpha == 1:
-        return product
+        return node.cast(product, result)
     return node.map(element, *(x for x, _ in terms), part="bias")
 
 
