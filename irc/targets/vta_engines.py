@@ -36,7 +36,7 @@ def immediates_of(name: str, constant: int) -> list[int] | None:
     """The immediates with which the ALU does the op `name`, in turn. None if it cannot."""
     opcode, _, sign = ALU_OPS[name]
     if opcode != "shr":
-        rest, parts = sign * constant, []
+        rest, parts = sign * constant, list[int]()
         while opcode == "add" and rest not in _IMMEDIATES and len(parts) < _MOST_ADDS - 1:
             parts.append(_IMMEDIATES[-1 if rest > 0 else 0])
             rest -= parts[-1]

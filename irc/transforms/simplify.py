@@ -101,8 +101,9 @@ def _extremum(select: arith.SelectOp) -> str | None:
 
 def _is_same(first: SSAValue, second: SSAValue) -> bool:
     a, b = first.owner, second.owner
-    are_constants = isinstance(a, arith.ConstantOp) and isinstance(b, arith.ConstantOp)
-    return first is second or (are_constants and a.properties == b.properties)
+    if isinstance(a, arith.ConstantOp) and isinstance(b, arith.ConstantOp):
+        return a.properties == b.properties
+    return first is second
 
 
 def _dissolve(op: Operation, contents: list[Operation]) -> None:

@@ -193,7 +193,7 @@ def estimate(tiling: Tiling, layer: Layer, vta: Vta) -> tuple[float, float] | No
     total = layer.size(parallel)
     multiplying = total * layer.size(layer.reducing) * timing.gemm_step
     multiplying += tiles * slices * repeats * timing.instruction + micro_ops
-    finishing = total * (timing.gemm_step + layer.alu_passes * timing.alu_step)
+    finishing: float = total * (timing.gemm_step + layer.alu_passes * timing.alu_step)
     finishing += tiles * (passes * timing.instruction + sum(s.cycles("acc", vta) for s in sides))
     # A thread's stores overlap the other's epilogue, but the next tiles wait for both.
     storing = sum(store.cycles("out", vta) for store in stores) * total / results
