@@ -113,9 +113,12 @@ def _tensorize_statement(
         return
     if not loops and len(writes) > 1:
         raise error_at(writes[1], "expected one write in a statement that has no loops")
+    whole = {describe_statement(write): position_of(write) for write in writes}
     for part, write in unfuse(loops, machine) if loops else [(nest, writes[0])]:
         if not _select(write, part, machine):
-            raise error_at(write, _no_instruction(write, machine), *_forms(machine))
+            whole.pop(describe_statement(write), None)
+            notes = (note(f"it is a part of `{text}`", at) for text, at in whole.items())
+            raise error_at(write, _no_instruction(write, machine), *notes, *_forms(machine))
 
 
 def _tensorize_tile(loops: Sequence[ForOp], machine: Accelerator) -> None:
