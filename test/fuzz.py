@@ -24,7 +24,15 @@ import numpy as np
 from cuda_runs import simulate
 from random_convnets import ConvNetwork
 from random_programs import Network
-from random_schedules import SIDE, LoopProgram, Reduction, gpu_steps, loop_step, tensor_step, vta_steps
+from random_schedules import (
+    SIDE,
+    LoopProgram,
+    Reduction,
+    gpu_steps,
+    loop_step,
+    tensor_step,
+    vta_steps,
+)
 from vta_layers import random_layer, write_config
 
 import irc
