@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from irc.api.job import Job, phase
+from irc.api.scheduled import run_scheduled
 from irc.backends.cuda.emitter import emit
 from irc.backends.cuda.program import Program
 from irc.backends.cuda.runtime import load, open_device
 from irc.backends.reference.values import function_of
-from irc.errors import Error
 from irc.passes.cuda import cuda_passes
-from irc.passes.manager import run_passes, verify_output
-from irc.schedule.blame import blame_step
+from irc.passes.manager import verify_output
 from irc.schedule.recorder import recording
 from irc.schedule.schedule import Schedule
 from irc.targets.gpu import Gpu, gpu_target, nearest_gpu
@@ -30,7 +30,7 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 
 def lower(job: Job, gpu: Gpu, schedule: Schedule | None, name: str | None = None) -> Program:
     with phase(job.report, "passes"), recording() as steps:
-        _run_pipeline(job, gpu, schedule)
+        run_scheduled(job, partial(cuda_passes, gpu), schedule)
         verify_output(job.module, "the CUDA pipeline")
     with phase(job.report, "emit"):
         program = emit(job.function, name)
@@ -50,16 +50,3 @@ def lower(job: Job, gpu: Gpu, schedule: Schedule | None, name: str | None = None
         ],
     )
     return program
-
-
-def _run_pipeline(job: Job, gpu: Gpu, schedule: Schedule | None) -> None:
-    """Steps that are each right may still make no kernel, which only their lowering can tell."""
-    source = job.module.clone() if schedule else None
-    try:
-        run_passes(job.module, cuda_passes(gpu, schedule), job.hooks, job.remarks)
-    except Error as error:
-        if source is None or schedule is None:
-            raise
-        raise blame_step(
-            error, schedule, lambda part: run_passes(source.clone(), cuda_passes(gpu, part))
-        ) from None

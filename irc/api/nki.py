@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from irc.api.job import Job, phase
+from irc.api.scheduled import run_scheduled
 from irc.arrays import Array
 from irc.backends.arguments import checked
 from irc.backends.engines.trace import trace_files
@@ -32,7 +34,7 @@ def lower(job: Job, schedule: Schedule | None, name: str | None = None) -> Progr
     """The text is checked and timed without data, so the report needs no call to be complete."""
     core, report = trainium_target(job.trainium), job.report
     with phase(report, "passes"), recording() as steps:
-        run_passes(job.module, nki_passes(core, schedule), job.hooks, job.remarks)
+        run_scheduled(job, partial(nki_passes, core), schedule)
         verify_output(job.module, "the NKI pipeline")
     with phase(report, "emit"):
         program = emit(job.function, job.nki_api or "current", name)

@@ -28,7 +28,7 @@ _PASSES = (
     *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
     *("specialize-tails", "simplify", "lower-vectors"),
     *("outline-kernels", "virtual-threads", "cuda", "inline-pads", "gpu-loops", "guard-tails"),
-    *("tensorize", "hoist-transfers", "allocate-scratchpads", "place-tokens"),
+    *("split-index-sets", "tensorize", "hoist-transfers", "allocate-scratchpads", "place-tokens"),
     *("vta", "vta-layers", "vta-loops", "lower-to-vta"),
     *("nki", "nki-legalize", "nki-loops", "lower-to-nki"),
     *("lower-to-launches", "avoid-bank-conflicts", "outline-launches"),

@@ -15,6 +15,7 @@ from irc.targets import trainium_engines, vta_engines
 from irc.targets.accelerator import Accelerator
 from irc.targets.trainium import TRAINIUMS
 from irc.targets.vta import vta_target
+from irc.transforms.index_sets import split_index_sets
 from irc.transforms.scratchpads import allocate_scratchpads
 from irc.transforms.tensorizing import offload, tensorize
 from irc.transforms.tokens import place_tokens
@@ -39,6 +40,16 @@ class _ForAccelerator(FunctionPass):
     @property
     def accelerator(self) -> Accelerator:
         return _MACHINES[self.machine](self.machine, self.config)
+
+
+@dataclass(frozen=True)
+class SplitIndexSetsPass(FunctionPass):
+    """Cuts a stage that chooses by its indices, as a concatenation does, into one for each case."""
+
+    name = "irc-split-index-sets"
+
+    def rewrite(self, function: FuncOp) -> None:
+        split_index_sets(function)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,12 @@ from xdsl.passes import ModulePass
 
 from irc.dialects.accel import LaunchOp
 from irc.dialects.building import ops_of
-from irc.passes.accel import AllocateScratchpadsPass, HoistTransfersPass, TensorizePass
+from irc.passes.accel import (
+    AllocateScratchpadsPass,
+    HoistTransfersPass,
+    SplitIndexSetsPass,
+    TensorizePass,
+)
 from irc.passes.arithmetic import ReduceStrengthPass
 from irc.passes.loops import VirtualThreadsPass
 from irc.passes.lowering import ImportPass, LowerLayoutsPass, LowerToLoopsPass, SimplifyPass
@@ -53,6 +58,7 @@ def nki_passes(core: Trainium, schedule: Schedule | None = None) -> Sequence[Mod
         WidenAccumulatorsPass(),
         NkiLegalizePass(),
         LowerToLoopsPass(),
+        SplitIndexSetsPass(),
         *([LoopStepsPass(schedule)] if schedule else []),
         NkiLoopsPass(core.name),
         TensorizePass(core.name),

@@ -56,6 +56,7 @@ PASSES: dict[str, type[ModulePass]] = {
         cuda.AvoidBankConflictsPass,
         cuda.OutlineLaunchesPass,
         cuda.CudaPipeline,
+        accel.SplitIndexSetsPass,
         accel.TensorizePass,
         accel.HoistTransfersPass,
         accel.AllocateScratchpadsPass,

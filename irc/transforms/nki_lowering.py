@@ -22,7 +22,7 @@ from irc.dialects.scalars import scalar_op
 from irc.dialects.sizes import value_of
 from irc.index import Index
 from irc.targets.trainium import Trainium
-from irc.targets.trainium_engines import ACTIVATIONS, OPERATORS, SBUF, accelerator_of
+from irc.targets.trainium_engines import ACTIVATIONS, OPERATORS, PSUM, SBUF, accelerator_of
 from irc.transforms.editing import only_if, remove_dead_ops
 
 
@@ -203,9 +203,11 @@ class _Instruction:
         elif is_tile(data) and not is_tile(other):
             scalar = self._in_f32(self._view(other, loops[:1]), loops[0])
         else:
-            self.builder.insert(
-                nki.TensorTensorOp(operator, out, *(self._view(o, loops) for o in (data, other)))
-            )
+            first, second = (self._view(load, loops) for load in (data, other))
+            if all(space_of(root_of(load.source)) == PSUM for load in (data, other)):
+                self.builder.insert(nki.TensorCopyOp(out, second))  # Only one may be in PSUM.
+                second = out
+            self.builder.insert(nki.TensorTensorOp(operator, out, first, second))
             return
         self.builder.insert(
             nki.TensorScalarOp(operator, out, self._view(data, loops), scalar, reverse)

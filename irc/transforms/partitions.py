@@ -17,7 +17,7 @@ from irc.dialects.building import Builder, error_at, ops_of, replace
 from irc.dialects.elements import element_of, shape_of
 from irc.targets.accelerator import Accelerator
 from irc.transforms.editing import substitute
-from irc.transforms.scratchpads import check_shape
+from irc.transforms.scratchpads import check_alone
 
 
 def place_on_chip(scope: Operation, machine: Accelerator) -> None:
@@ -30,7 +30,7 @@ def place_on_chip(scope: Operation, machine: Accelerator) -> None:
             replace(alloc, [placed.result])
             alloc = placed
         if space in machine.scratchpads:
-            check_shape(alloc, space, machine.scratchpads[space])
+            check_alone(alloc, space, machine.scratchpads[space])
 
 
 def settle_single_trips(scope: Operation) -> None:

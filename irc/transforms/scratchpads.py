@@ -56,6 +56,13 @@ def check_shape(alloc: AllocOp, space: str, scratchpad: Scratchpad) -> None:
         raise error_at(alloc, f"{_name(alloc)} needs {across} partitions, and {limit}")
 
 
+def check_alone(alloc: AllocOp, space: str, scratchpad: Scratchpad) -> None:
+    """Refuses a buffer that would not fit even with no other beside it."""
+    check_shape(alloc, space, scratchpad)
+    if (need := bytes_in(alloc.result, scratchpad)) > scratchpad.bytes:
+        raise _overflow([alloc], need, space, scratchpad)
+
+
 def _check_layout(
     allocs: list[AllocOp], liveness: Liveness, space: str, scratchpad: Scratchpad
 ) -> None:

@@ -30,6 +30,7 @@ from irc.dialects.affine import (
     WriteLike,
 )
 from irc.dialects.building import Builder, erase, error_at, ops_of, position_of
+from irc.dialects.device import DeviceOp
 from irc.errors import Diagnostic, note
 from irc.remarks import remark
 from irc.targets.accelerator import Accelerator
@@ -54,7 +55,9 @@ def offload(block: Block, machine: Accelerator) -> list[LaunchOp]:
     for op in list(block.ops):
         spaces = {space_of(alloc.result) for alloc in ops_of(op, AllocOp)}
         is_device = not machine.has_host or not spaces.isdisjoint(machine.scratchpads)
-        if is_device and isinstance(op, StageOp | ForOp) and not ops_of(op, LaunchOp):
+        is_lowered = any(not isinstance(each, TokenOp) for each in ops_of(op, DeviceOp))
+        is_done = is_lowered or ops_of(op, LaunchOp)
+        if is_device and isinstance(op, StageOp | ForOp) and not is_done:
             _wrap(LaunchOp(), [op])
     return [launch for op in block.ops for launch in ops_of(op, LaunchOp)]
 

@@ -9,7 +9,6 @@ import pytest
 from nki_snippets import randoms
 from numpy.testing import assert_allclose, assert_array_equal
 
-import irc
 from irc.api.job import start_job
 from irc.backends.nki.emitter import emit
 from irc.backends.nki.simulator import Simulation
@@ -19,7 +18,7 @@ both_apis = pytest.mark.parametrize("api", ["current", "legacy"])
 
 
 class Function:
-    """The text of a function from `%x` to `%y`. A view is `(buffer, start, *(length, step, dim))`."""
+    """A function's text from `%x` to `%y`. A view is `(buffer, start, *(length, step, dim))`."""
 
     def __init__(self, given, result, element="f32", name="main"):
         self.name, self.element, self.lines = name, element, []
@@ -130,15 +129,10 @@ def test_a_view_has_the_elements_that_it_says(api, on_chip):
         slab = [(length, 1, dim) for dim, length in enumerate(lengths, 1)]
         f.do("dma_copy", ("y", ["%i"] + [0] * len(axes), *slab), part)
         f.add("}")
-        try:
-            got, text = f.run(api, x)
-        except irc.Error as error:
-            assert api == "legacy" and "needs the current API" in str(error), seed
-            assert ".ap(" in f.program("current").text
-            continue
+        got, text = f.run(api, x)
         assert_array_equal(got, expected, f"seed {seed}")
-        forms |= set(re.findall(r"\.(ds|reshape|ap|broadcast_to)\(", text))
-    assert forms == {"ds", "reshape", "ap" if api == "current" else "broadcast_to"}
+        forms |= set(re.findall(r"\.(ds|reshape|ap|arange|broadcast_to)\(", text))
+    assert forms == {"ds", "reshape", *(["ap"] if api == "current" else ["arange", "broadcast_to"])}
 
 
 @both_apis

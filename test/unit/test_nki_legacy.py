@@ -91,6 +91,9 @@ def test_a_traced_index_may_guard_an_instruction():
     ("body", "message"),
     [
         ("nisa.dma_copy(tile(40, 6), a)", "dma_copy() takes"),
+        ("a[nl.arange(6)[None, :] * -1 + 4, nl.arange(2)[:, None]]", "-1 is outside axis 0"),
+        ("load(a)[nl.arange(6)[None, :], nl.arange(2)[:, None]]", "across the partitions"),
+        ("a[nl.arange(6), :]", "that is no slice"),
         ("tile(256, 1)", "256 partitions"),
         ("load(a).permute((0, 1))", "no attribute 'permute'"),
         ("p = psum(6, 6); p += nisa.nc_matmul(load(a), load(a))", "that nl.zeros made"),

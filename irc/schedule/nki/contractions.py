@@ -166,7 +166,10 @@ def _pooling_of(steps: StageRecorder, nest: Nest, found: Product) -> _Pooling | 
         ):
             return None
         strides[str(own.variable)] = max(steps_apart, default=window)
-    return _Pooling(name_of(reader), strides) if nest.extents[found.rows] > 1 else None
+    # The rows lie across the partitions, so they must lead the tile that the pooling reads.
+    steps_in_sums = nest.writes[0].steps
+    leads = all(steps_in_sums[found.rows] > steps_in_sums[axis] for axis in found.columns)
+    return _Pooling(name_of(reader), strides) if leads and nest.extents[found.rows] > 1 else None
 
 
 def _pool_in_sbuf(pool: StageRecorder, tile_loop: str) -> None:

@@ -53,7 +53,7 @@ def schedule_reduction(steps: StageRecorder, nest: Nest, core: Trainium) -> None
     across = max(leading, key=lambda axis: min(nest.extents[axis], core.partitions))
     free = [axis for axis in nest.parallel if 0 < sums.steps[axis] < sums.steps[across]]
     outer, inner = list(nest.reducing), []
-    if outer and nest.unordered and not free and not has_window(main):
+    if outer and nest.unordered and not free and not any(map(has_window, nest.reads)):
         *outer, last = _merge_all(steps, nest, outer)
         chunks, last = steps.split(last, _WIDEST, names=(f"{last}_tile", last))
         outer, inner = [*outer, chunks], [last]

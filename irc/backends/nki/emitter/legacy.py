@@ -76,13 +76,14 @@ class Legacy(Current):
                 self._multiply(dst, function, arguments, case)
 
     def strided(self, view: View) -> str:
-        return f"{self._once(view)}.broadcast_to({self._shape(view)})"
+        text = self._once(view)
+        return (
+            text if view == view.without_repeats() else f"{text}.broadcast_to({self._shape(view)})"
+        )
 
     def _once(self, view: View) -> str:
-        if (text := view.without_repeats().sliced(self.scalars)) is None:
-            reason = "it flips, reorders or interleaves axes, which needs the current API"
-            raise error_at(self.writer.origin, f"cannot write this view as slices: {reason}")
-        return text
+        once = view.without_repeats()
+        return once.sliced(self.scalars) or once.indexed(self.scalars)
 
     def _shape(self, view: View) -> str:
         return tuple_of(map(self.scalars.index, view.lengths))

@@ -96,6 +96,16 @@ class View:
         offset = scalars.index(linearize(self.start, self.shape))
         return f"{self.tensor.name}.ap(pattern=[{', '.join(pairs)}], offset={offset})"
 
+    def indexed(self, scalars: Scalars) -> str:
+        """With `nl.arange`, which is the legacy API's way to an access pattern."""
+        subscripts = [[scalars.index(start)] * (start != Index()) for start in self.start]
+        for number, axis in enumerate(self.axes):
+            place = ", ".join(":" if n == number else "None" for n in range(len(self.lengths)))
+            steps = f"nl.arange({scalars.index(axis.length)})[{place}]"
+            subscripts[axis.dim].append(steps if axis.step == 1 else f"{steps} * {axis.step}")
+        listed = ", ".join(" + ".join(terms) or "0" for terms in subscripts)
+        return f"{self.tensor.reshaped(self.shape)}[{listed}]"
+
     def without_repeats(self) -> View:
         axes = (axis if axis.step else axis._replace(length=ONE) for axis in self.axes)
         return replace(self, axes=tuple(axes))

@@ -14,6 +14,7 @@ import numpy as np
 from irc.backends.nki.simulator import dma, enums, lanes, language, matmuls
 from irc.backends.nki.simulator.core import Core
 from irc.backends.nki.simulator.dtypes import FLOAT32, DType, dtype_of
+from irc.backends.nki.simulator.grids import Grid, arange, positions
 from irc.backends.nki.simulator.layouts import Shape
 from irc.backends.nki.simulator.operators import OPERATORS
 from irc.backends.nki.simulator.results import Result, hooks
@@ -32,7 +33,11 @@ class LegacyTensor(Tensor):
     api: ClassVar[Legacy]
 
     def __getitem__(self, key: Any) -> Self:
-        return super().__getitem__(tuple(map(concrete, key if type(key) is tuple else (key,))))
+        subscripts = tuple(map(concrete, key if type(key) is tuple else (key,)))
+        if any(type(index) is Grid for index in subscripts):
+            grid = positions(self, subscripts)
+            return self._view(grid.shape, grid.steps, grid.first)
+        return super().__getitem__(subscripts)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         dst = self[key]
@@ -115,6 +120,7 @@ class Legacy:
             **language.language_constants(self._core.machine),
             **members("ndarray zeros load store"),
             par_dim=_ParDim,
+            arange=arange,
             affine_range=traced_range,
             sequential_range=traced_range,
         )

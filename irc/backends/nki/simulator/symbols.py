@@ -35,8 +35,10 @@ class Symbol:
         raise Error(f"expected a constant, got {self}")
 
     def __add__(self, other: Symbol | int) -> Symbol | int:
-        if not isinstance(other, Symbol):
+        if isinstance(other, int):
             return Symbol(self.value + other, self.terms)
+        if not isinstance(other, Symbol):
+            return NotImplemented
         terms = dict(self.terms)
         for term, factor in other.terms.items():
             terms[term] = terms.get(term, 0) + factor
