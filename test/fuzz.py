@@ -1,10 +1,11 @@
 """Applies random steps and passes to random programs. Each is refused or keeps the result.
 
-    python test/fuzz.py FIRST LAST [--jobs N] [--gpu | --vta]
+    python test/fuzz.py FIRST LAST [--jobs N] [--gpu | --vta | --nki]
 
 runs the seeds from FIRST to just under LAST. The tests run a few of them. With `--gpu` the steps
 are those of a GPU, and what is compiled runs on cuda-sim. With `--vta`, layers of bytes run on
-vta-sim, for several builds, under the automatic schedule and under random ones.
+vta-sim, for several builds, under the automatic schedule and under random ones. With `--nki`,
+programs of floats run on nki-sim, under the automatic schedule and then with slips in it.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from cuda_runs import simulate
+from nki_programs import assert_like_reference, random_program, with_slip
 from random_convnets import ConvNetwork
 from random_programs import Network
 from random_schedules import (
@@ -54,6 +56,7 @@ BEYOND_A_GPU = "over the limit of|directly nested|may not reach|several threads 
 """Why steps that are right in order may still make no kernel."""
 BEFORE_VTA_LOOPS = "irc-import,irc-simplify,irc-fuse,irc-vta-layers{},irc-lower-to-loops"
 BEYOND_VTA = r"needs \d+ (bytes|micro-ops)|accumulator hazard|no instruction|two loops|the limit"
+BEYOND_NKI = "live tiles"
 
 
 def run(module, inputs, target):
@@ -158,6 +161,31 @@ def check_for_vta(seed):
     return [f"{where}, {'by hand' if by_hand else 'automatic'}"]
 
 
+def check_for_nki(seed, slips=2):
+    """The automatic schedule must compile. A slip may be refused, but then by irc's own checks."""
+    random, source, outcomes = Random(seed), random_program(seed), []
+    options = {"trainium": random.choice(("trn1", "trn2", "trn2"))}
+    options["nki_api"] = random.choice(("current", "current", "legacy"))
+    schedule = None
+    try:
+        automatic = irc.compile(source, "nki-sim", **options)
+        assert_like_reference(automatic, source, seed)
+        for _ in range(slips * bool(automatic.schedule.steps)):
+            schedule = with_slip(automatic.schedule, random)
+            try:
+                kernel = irc.compile(source, "nki-sim", schedule=schedule, **options)
+            except irc.Error as refusal:
+                assert "in NKI" not in str(refusal) or re.search(BEYOND_NKI, str(refusal)), refusal
+                outcomes.append("refused")
+            else:
+                assert_like_reference(kernel, source, seed)
+                outcomes.append("by hand")
+    except Exception as error:
+        error.add_note(f"seed {seed}, with {options}:\n{schedule or 'automatic'}")
+        raise
+    return ["automatic", *outcomes]
+
+
 @contextmanager
 def keeping_result(module, seed, target, log, open_size=None):
     """Holds the module as it is afterwards, on `target`, to what the reference gives before."""
@@ -191,10 +219,12 @@ def main():
     parser.add_argument("--jobs", type=int, help="processes; by default, one for each core")
     parser.add_argument("--gpu", action="store_true", help="bind, cache and simulate")
     parser.add_argument("--vta", action="store_true", help="compile layers of bytes for VTA")
+    parser.add_argument("--nki", action="store_true", help="compile programs for Trainium")
     flags = parser.parse_args()
     os.environ["IRC_CACHE_MB"] = "0"
     seeds, applied = range(flags.first, flags.last), Counter()
-    checker = check_for_gpu if flags.gpu else check_for_vta if flags.vta else check
+    modes = {check_for_gpu: flags.gpu, check_for_vta: flags.vta, check_for_nki: flags.nki}
+    checker = next((mode for mode, is_chosen in modes.items() if is_chosen), check)
     outcome = partial(_outcome, checker=checker)
     with ProcessPoolExecutor(flags.jobs) as pool:
         for done, names in enumerate(pool.map(outcome, seeds, chunksize=10), 1):

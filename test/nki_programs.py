@@ -1,7 +1,9 @@
-"""Programs that the automatic scheduler for Trainium must take."""
+"""Programs that the automatic scheduler for Trainium must take, and how they are checked."""
 
+from dataclasses import replace
 from random import Random
 
+import numpy as np
 from built_operators import (
     conv_layer,
     elementwise,
@@ -13,8 +15,13 @@ from built_operators import (
     softmax,
     transpose,
 )
+from random_convnets import ConvNetwork
+from random_programs import Network
 
+import irc
 from irc import builder as te
+from irc.api.arguments import outputs_of, random_arguments
+from irc.api.comparison import TOLERANCES
 
 
 def add(*shapes, dtype="float32"):
@@ -23,6 +30,21 @@ def add(*shapes, dtype="float32"):
 
 def gelu(x):
     return x * 0.5 * (1 + te.erf(x * 0.70710678))
+
+
+def squared_product(m, n, k):
+    a, b, s = te.placeholder((m, k)), te.placeholder((k, n)), te.reduce_axis(k, "k")
+    sums = te.compute((m, n), lambda i, j: te.sum(a[i, s] * b[s, j], s))
+    return te.build([a, b], sums * sums)
+
+
+def concatenation(rows, left, right):
+    a, b = te.placeholder((rows, left)), te.placeholder((rows, right))
+
+    def element(i, j):
+        return te.where(j < left, te.exp(a[i, j]), b[i, j - left])
+
+    return te.build([a, b], te.compute((rows, left + right), element))
 
 
 OPERATORS = {
@@ -45,6 +67,8 @@ OPERATORS = {
     "batch matmul": lambda: product(16, 24, 8, batch=(3,)),
     "f16 matmul": lambda: product(32, 40, 200, "float16"),
     "bf16 matmul into f32": lambda: product(32, 40, 200, "bfloat16", wide="float32"),
+    "square of a matmul": lambda: squared_product(20, 30, 8),
+    "concatenation": lambda: concatenation(130, 7, 9),
     "gram": lambda: gram(140, 136),
     "sums of rows": lambda: reduction(130, 5000, 1),
     "maxima of columns": lambda: reduction(70, 300, 0, combine=te.max),
@@ -75,6 +99,7 @@ def random_operator(seed):
     size, stride, batch = pick([1, 2, 3, 5]), pick([1, 1, 2, 3]), pick([1, 2])
     pad, channels = draw.randrange(size), [pick([1, 3, 16, 128, 130]) for _ in range(2)]
     sides = [size + stride * 2 + pick(extra) for extra in ([0, 1, 6], [0, 1, 9, 30, 530])]
+    channels[0] = min(channels[0], 16) if sides[1] > 500 else channels[0]
     image, pool = (batch, channels[0], *sides), pick([None, (2, 2), (3, 3), (2, 3), (3, 2, 1)])
     return pick(
         [
@@ -90,3 +115,50 @@ def random_operator(seed):
             lambda: add((batch, a, b), pick([(batch, a, b), (a, 1), b, (batch, 1, b), ()])),
         ]
     )()
+
+
+def random_program(seed):
+    """An operator, a few of them with awkward subscripts, or a small convolutional network."""
+    if seed % 3 == 0:
+        return random_operator(seed)
+    if seed % 3 == 1:
+        element = Random(seed).choice(["f32", "f32", "f32", "f16", "bf16"])
+        return Network(seed, (1, 2, 3, 5, 8, 17, 31), element).text
+    return ConvNetwork(seed, (1, 3, 8, 33, 130), (1, 2, 5, 8), (1, 3), "f32", (1, 1, 2)).text
+
+
+def with_slip(schedule, draw):
+    """The schedule with one step left out or changed, as by a person who starts from it."""
+    steps = list(schedule.steps)
+    step = steps[at := draw.randrange(len(steps))]
+    loops = [a for s in steps if s.primitive == "reorder" for a in s.arguments] or ["none"]
+    arguments, options = list(step.arguments), dict(step.options)
+    if draw.random() < 0.2 or not arguments:
+        return irc.Schedule(steps[:at] + steps[at + 1 :])
+    if step.primitive == "split":
+        arguments[1] = draw.choice([1, 2, 3, 5, 32, 100, 128, 129])
+    elif step.primitive == "reorder":
+        arguments.insert(
+            draw.randrange(len(arguments)), arguments.pop(draw.randrange(len(arguments)))
+        )
+    elif key := draw.choice(
+        [None, *(k for k in ("by", "order") if isinstance(options.get(k), tuple))]
+    ):
+        options[key] = tuple(draw.sample(options[key], len(options[key])))
+    else:
+        arguments[-1] = draw.choice(loops)
+    steps[at] = replace(step, arguments=tuple(arguments), options=options)
+    return irc.Schedule(steps)
+
+
+def assert_like_reference(kernel, source, seed=0):
+    """Every element is held to the tolerance, so a wrong one cannot hide in a large result."""
+    reference = irc.compile(source, "reference")
+    inputs = random_arguments(reference.signature.arguments, seed)
+    ours, theirs = (outputs_of(each, each.signature, inputs) for each in (kernel, reference))
+    for got, want in zip(ours.values(), theirs.values(), strict=True):
+        assert (got.shape, got.dtype) == (want.shape, want.dtype)
+        share = TOLERANCES.get(want.dtype.name, 0)
+        got, want = got.astype(np.float64), want.astype(np.float64)
+        scale = np.abs(want[np.isfinite(want)]).max(initial=1)
+        np.testing.assert_allclose(got, want, rtol=0, atol=share * scale)

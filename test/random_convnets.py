@@ -7,19 +7,23 @@ from random_programs import Network, tensor
 
 CHANNELS = (3, 8, 12, 16, 24, 32, 33, 48, 64)
 SIDES = (2, 5, 7, 8, 12, 14, 19)
+BATCHES = (1, 1, 1, 2, 3, "?")
 HERE = "%n, %c, %h, %w"
 
 
 class ConvNetwork(Network):
     """Its values keep a size near one, so that a wrong element stands out from rounding."""
 
-    def __init__(self, seed, channels=CHANNELS, sides=SIDES, layers=(3, 7), element=None):
+    def __init__(
+        self, seed, channels=CHANNELS, sides=SIDES, layers=(3, 7), element=None, batches=BATCHES
+    ):
+        self.batches = batches
         self.sides, self.layers, self.numbers = sides, layers, np.random.default_rng(seed)
         super().__init__(seed, channels, element or ("f64" if seed % 7 == 6 else "f32"))
 
     def build(self):
         random = self.random
-        batch = random.choice((1, 1, 1, 2, 3, "?"))
+        batch = random.choice(self.batches)
         self.start((batch, random.choice(self.sizes), *random.choices(self.sides, k=2)))
         self.extend([self.block], 1)
         operators = [self.block, self.block, self.shortcut, self.pointwise, self.conv, self.pool]

@@ -1,0 +1,202 @@
+"""Schedules for Trainium, automatic and by hand, give the reference's results on nki-sim."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from built_operators import product
+from fuzz import check_for_nki
+from nki_programs import OPERATORS, add, assert_like_reference
+
+import irc
+from irc import builder as te
+from irc.backends.nki.simulator import Simulation
+from irc.passes.nki import nki_passes
+from irc.targets.trainium import trainium_target
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "trainium"
+ADD = (EXAMPLES / "add.mlir").read_text()
+
+
+@cache
+def example(program, schedule=None):
+    path = schedule and EXAMPLES / f"{schedule}.sched"
+    return irc.compile(EXAMPLES / f"{program}.mlir", "nki-sim", schedule=path)
+
+
+def microseconds(program, schedule=None):
+    return example(program, schedule).report["microseconds"]
+
+
+def check(source, **options):
+    kernel = irc.compile(source, "nki-sim", **options)
+    assert_like_reference(kernel, source)
+    return kernel
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+def test_an_operator(name):
+    check(OPERATORS[name]())
+
+
+@pytest.mark.parametrize("name", ["vector of prime length", "matmul", "softmax", "stem"])
+def test_the_legacy_api(name):
+    check(OPERATORS[name](), nki_api="legacy")
+
+
+@pytest.mark.parametrize("name", ["f16 transpose", "padded conv"])
+def test_trn1(name):
+    assert check(OPERATORS[name](), trainium="trn1").report["trainium"] == "trn1"
+
+
+@pytest.mark.parametrize("trainium", ["trn1", "trn2"])
+def test_a_transpose_keeps_a_nan_in_its_place(trainium):
+    x = np.arange(2 * 45 * 70, dtype=np.float16).reshape(2, 45, 70)
+    x[0, 3, 5], x[1, 7, 2] = np.nan, np.inf
+    kernel = irc.compile(OPERATORS["f16 transpose"](), "nki-sim", trainium=trainium)
+    np.testing.assert_array_equal(kernel(x), x.transpose(0, 2, 1))
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_a_random_program(seed):
+    assert "automatic" in check_for_nki(seed, slips=1)
+
+
+# The examples
+
+
+@pytest.mark.parametrize(
+    ("program", "schedule", "measured"),
+    [("add", "add_tiled", 378), ("add", "add_streamed", 15), ("transpose", "transpose", 86)],
+)
+def test_an_example_is_right_and_modelled_near_its_measurement(program, schedule, measured):
+    for kernel in (example(program, schedule), example(program)):
+        assert_like_reference(kernel, EXAMPLES / f"{program}.mlir")
+    assert microseconds(program, schedule) == pytest.approx(measured, rel=0.2)
+    assert microseconds(program) <= microseconds(program, schedule)
+
+
+@pytest.mark.parametrize(("rows", "columns", "measured"), [(1, 1, 37_318), (128, 2, 186)])
+def test_the_add_in_other_tiles(rows, columns, measured):
+    """Its 25,600 tiles of one element are timed as 16 times a shorter vector's."""
+    schedule, parts = irc.Schedule(), 16 if rows == 1 else 1
+    stage = schedule["add"]
+    stage.tensorize(stage.split(stage.split("i", columns)[0], rows)[1])
+    text = ADD.replace("25600", str(25_600 // parts))
+    modelled = check(text, schedule=schedule).report["microseconds"]
+    assert modelled * parts == pytest.approx(measured, rel=0.2)
+
+
+@pytest.mark.parametrize("schedule", ["conv", None])
+def test_the_convolution(schedule):
+    """The answer is NumPy's, as one matmul for each tap."""
+    random = np.random.default_rng(0)
+    shapes = (1, 256, 224, 224), (256, 256, 3, 3), 256
+    inputs = [random.standard_normal(shape, np.float32).astype(np.float16) for shape in shapes]
+    image, filters, bias = (array.astype(np.float32) for array in inputs)
+    taps = [(r, s) for r in range(3) for s in range(3)]
+    sums = sum(
+        np.tensordot(filters[..., r, s], image[0, :, r : r + 222, s : s + 222], 1) for r, s in taps
+    )
+    want = (sums + bias[:, None, None]).reshape(256, 111, 2, 111, 2).max((2, 4))
+    np.testing.assert_allclose(example("conv", schedule)(*inputs)[0], want, rtol=2e-3, atol=0.02)
+
+
+def test_the_automatic_convolution_is_modelled_ahead_of_the_one_by_hand_and_near_the_peak():
+    assert microseconds("conv", "conv") == pytest.approx(824, rel=0.2)
+    assert microseconds("conv") <= microseconds("conv", "conv")
+    flops = 2 * 222**2 * 256**2 * 9
+    assert flops / (microseconds("conv") * 1e-6) >= 0.9 * trainium_target("trn2").peak_flops
+
+
+# The commands
+
+
+@pytest.mark.parametrize("name", ["softmax", "conv with ragged channels"])
+def test_the_reported_schedule_gives_the_same_file(name, tool, tmp_path):
+    (source := tmp_path / "in.mlir").write_text(irc.to_text(OPERATORS[name]()))
+    command, steps = f"irc-translate {source} --to-nki", tmp_path / "steps.sched"
+    assert tool(f"{command} --emit-schedule -o {steps}")[0] == 0
+    assert "split" in steps.read_text()
+    automatic = tool(command)
+    assert automatic[0] == 0 and tool(f"{command} --schedule {steps}") == automatic
+
+
+@pytest.mark.parametrize("name", ["f16 softmax", "concatenation"])
+def test_the_text_after_any_pass_compiles_to_the_same_instructions(name):
+    module = OPERATORS[name]()
+    want = irc.compile(module, "nki-sim").report["utilisation"]
+    for each in nki_passes(trainium_target()):
+        irc.run_pipeline(module, [each])
+        assert irc.compile(irc.to_text(module), "nki-sim").report["utilisation"] == want, each.name
+
+
+def test_each_pass_keeps_the_result(tool, tmp_path):
+    (source := tmp_path / "in.mlir").write_text(irc.to_text(OPERATORS["bf16 conv"]()))
+    report = tmp_path / "report.json"
+    status, out, errors = tool(
+        f"irc-run {source} --target nki-sim --check-each --check --report {report}"
+    )
+    assert (status, errors) == (0, "") and "matches the reference" in out
+    assert json.loads(report.read_text())["dma_count"] > 0
+
+
+def test_a_file_and_its_weights_run_by_themselves(tool, tmp_path):
+    weights = np.arange(12, dtype=np.float32).reshape(3, 4)
+    x = te.placeholder((3, 4))
+    (source := tmp_path / "in.mlir").write_text(irc.to_text(te.build(x, x * te.constant(weights))))
+    assert tool(f"irc-translate {source} --to-nki --name scale -o {tmp_path}/k.py")[0] == 0
+    simulation = Simulation((tmp_path / "k.py").read_text(), trainium_target(), "k.py")
+    with np.load(tmp_path / "k.weights.npz") as saved:
+        (got,), _ = simulation.run("scale", weights + 1, *saved.values())
+    np.testing.assert_array_equal(got, (weights + 1) * weights)
+
+
+# Bad input
+
+MATMUL = """matmul:
+  split at0 128 names=i_tile,i
+  split at1 {columns} names=j_tile,j
+  reorder i_tile j_tile k i j
+  accumulate_at j_tile space=psum
+  cache_read a j_tile space=sbuf by=k,i
+  cache_read b j_tile space=sbuf by=k,j
+"""
+REFUSALS = {
+    "partitions": (
+        lambda: ADD,
+        "add:\n  split i 256 names=tile,row\n  tensorize row",
+        "needs 256 partitions, and Trn2 has 128",
+    ),
+    "SBUF": (
+        lambda: ADD.replace("25600", "12800000"),
+        "add:\n  split i 100000 names=row,column\n  tensorize row",
+        "needs 400000 bytes, over the 212728 bytes of 'sbuf' in each partition",
+    ),
+    "PSUM": (
+        lambda: irc.to_text(product(128, 8192, 64)),
+        MATMUL.format(columns=8192),
+        "over the 16384 bytes of 'psum' in each partition",
+    ),
+    "one bank": (
+        lambda: irc.to_text(product(128, 1024, 64)),
+        MATMUL.format(columns=1024),
+        "other loops of 512 together",
+    ),
+    "integer matmul": (lambda: irc.to_text(product(8, 8, 8, "int32")), "", "no integer matmul"),
+    "f64": (lambda: irc.to_text(add(8, 8, dtype="float64")), "", "Trainium has no f64"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_bad_input_gets_a_located_error_that_names_the_limit(name, tool, tmp_path):
+    text, steps, message = REFUSALS[name]
+    (source := tmp_path / "in.mlir").write_text(text())
+    (schedule := tmp_path / "in.sched").write_text(f"version 1\n{steps}\n")
+    output = tmp_path / "kernel.py"
+    status, _, errors = tool(f"irc-translate {source} --to-nki --schedule {schedule} -o {output}")
+    assert status == 1 and message in errors and not output.exists()
+    assert re.match(rf"{re.escape(str(tmp_path))}/in\.\w+:\d+:\d+: error: ", errors)
