@@ -19,7 +19,7 @@ def text_of(page):
     return (ROOT / "docs" / page).read_text()
 
 
-@pytest.mark.parametrize("page", ["builder.md", "nki-sim.md", "scheduling.md", "vta.md"])
+@pytest.mark.parametrize("page", ["builder.md", "nki.md", "nki-sim.md", "scheduling.md", "vta.md"])
 def test_the_snippets_of_a_page_run_in_order(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}
@@ -31,7 +31,12 @@ def test_the_snippets_of_a_page_run_in_order(page, monkeypatch):
 
 @pytest.mark.parametrize(
     ("page", "name"),
-    [("scheduling.md", "book/matmul"), ("cuda.md", "book/gpu/matmul"), ("vta.md", "vta/tutorial")],
+    [
+        ("scheduling.md", "book/matmul"),
+        ("cuda.md", "book/gpu/matmul"),
+        ("vta.md", "vta/tutorial"),
+        ("nki.md", "trainium/conv"),
+    ],
 )
 def test_a_guide_shows_the_schedule_that_its_commands_use(page, name):
     assert blocks(page, "sched") == [(ROOT / "examples" / f"{name}.sched").read_text()]
