@@ -115,7 +115,7 @@ class InstructionOp(DeviceOp):
 
 class _OperatorOp(InstructionOp):
     operator = prop_def(StringAttr)
-    OPERATORS: ClassVar = OPERATORS
+    OPERATORS: ClassVar[Sequence[str]] = OPERATORS
 
     def __init__(self, operator: str, dst: SSAValue, *inputs: SSAValue, **more: Attribute | None):
         super().__init__(dst, *inputs, operator=StringAttr(operator), **more)

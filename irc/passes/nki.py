@@ -34,7 +34,7 @@ from irc.schedule.nki.scheduler import schedule_loops, schedule_sums
 from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
 from irc.targets.trainium import DEFAULT_TRAINIUM, Trainium, trainium_target
-from irc.transforms.nki_legalizing import legalize_for_nki
+from irc.transforms.nki_legalizing import legalize_for_nki, require_float_arithmetic
 from irc.transforms.nki_lowering import lower_to_nki
 
 
@@ -81,13 +81,17 @@ class _ForTrainium(ModulePass):
 
 @dataclass(frozen=True)
 class NkiLegalizePass(FunctionPass):
-    """Divides through reciprocals, and starts sums of products from zero. It refuses f64."""
+    """Divides through reciprocals, and starts sums of products from zero.
+
+    It refuses f64, comparisons, and arithmetic on integers.
+    """
 
     name = "irc-nki-legalize"
 
     def rewrite(self, function: FuncOp) -> None:
         legalize_for_nki(function)
         schedule_sums(Recorder(function))
+        require_float_arithmetic(function)
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import MemRefType, TensorType, bf16, f16, f32, i8, i16, i32
+from xdsl.dialects.builtin import MemRefType, TensorType, bf16, f16, f32, i1, i8, i16, i32
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 
+from irc.dialects.affine import TestOp
 from irc.dialects.building import Builder, error_at, ops_in, ops_of, replace
 from irc.dialects.elements import (
     INDEX,
     constant_of,
     element_of,
     is_dynamic,
+    is_float,
     scalar_constant,
     shape_of,
 )
 from irc.dialects.functions import is_strict
-from irc.dialects.scalars import scalar_op
+from irc.dialects.scalars import SCALAR_OPS, scalar_op
 from irc.dialects.tensor import ComputeOp, ReshapeOp, YieldOp
 from irc.transforms.editing import body_of, copy_ops
 from irc.transforms.strength import fold_conversions, restore_extremes
@@ -50,6 +53,24 @@ def legalize_for_nki(function: FuncOp) -> None:
     for compute in ops_of(function, ComputeOp):
         if not compute.axes:
             _add_axis(compute)
+
+
+def require_float_arithmetic(function: FuncOp) -> None:
+    for op in ops_in(function):
+        if op.name in SCALAR_OPS:
+            _require_floats(op)
+
+
+def _require_floats(op: Operation) -> None:
+    """A choice by indices is no arithmetic: it is settled when its stage is cut."""
+    if isinstance(op, arith.SelectOp) and isinstance(op.cond.owner, TestOp):
+        return
+    types = {*op.operand_types, *op.result_types} - {INDEX}
+    if i1 in types:
+        raise error_at(op, f"cannot compile '{op.name}' for Trainium: it compares or selects")
+    if not all(map(is_float, types)):
+        reason = "its engines compute in f32, so integers can only be copied"
+        raise error_at(op, f"cannot compile '{op.name}' for Trainium: {reason}")
 
 
 def _multiply_by_reciprocal(op: arith.DivfOp) -> None:

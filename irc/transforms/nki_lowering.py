@@ -47,8 +47,8 @@ def lower_to_nki(launch: accel.LaunchOp, core: Trainium) -> None:
             _Instruction(op, known).compute(found)
         elif constant_of(found.constants[0]) != 0 or len(_writers(op.write.buffer)) != 2:
             raise error_at(op, "PSUM can only start a sum of products from zero; try `defer_init`")
-    for op in (*instructions, *ops_of(launch, accel.TokenOp)):
-        erase(op)
+    for lowered in (*instructions, *ops_of(launch, accel.TokenOp)):
+        erase(lowered)
     remove_dead_ops(launch)
     Builder.before(launch).move(launch.body.block.ops)
     erase(launch)
@@ -156,7 +156,7 @@ class _Instruction:
         elif name == "reciprocal":
             build(nki.ReciprocalOp(out, data))
             if constant_of(found.constants[0]) != 1:
-                build(nki.TensorScalarOp("multiply", out, out, *found.constants))
+                build(nki.TensorScalarOp("multiply", out, out, found.constants[0]))
         else:
             build(nki.ActivationOp(ACTIVATIONS[name], out, data))
 
@@ -199,7 +199,7 @@ class _Instruction:
         data, other = operands[::-1] if reverse else operands
         assert isinstance(data, LoadOp) and isinstance(other, Operation)
         if not isinstance(other, LoadOp):
-            scalar = other.results[0]
+            scalar: SSAValue = other.results[0]
         elif is_tile(data) and not is_tile(other):
             scalar = self._in_f32(self._view(other, loops[:1]), loops[0])
         else:

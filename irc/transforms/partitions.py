@@ -29,7 +29,7 @@ def place_on_chip(scope: Operation, machine: Accelerator) -> None:
             placed.result.name_hint = alloc.result.name_hint
             replace(alloc, [placed.result])
             alloc = placed
-        if space in machine.scratchpads:
+        if space is not None and space in machine.scratchpads:
             check_alone(alloc, space, machine.scratchpads[space])
 
 

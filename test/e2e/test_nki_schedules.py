@@ -187,6 +187,7 @@ REFUSALS = {
         "other loops of 512 together",
     ),
     "integer matmul": (lambda: irc.to_text(product(8, 8, 8, "int32")), "", "no integer matmul"),
+    "integer sum": (lambda: irc.to_text(add(8, 8, dtype="int32")), "", "can only be copied"),
     "f64": (lambda: irc.to_text(add(8, 8, dtype="float64")), "", "Trainium has no f64"),
 }
 

@@ -50,7 +50,7 @@ def sums_from_zero(op: nki.MatmulOp) -> bool:
     if writers != [op] or any(isinstance(each, IfOp) for each in between):
         return False
     loops = [each for each in between if isinstance(each, ForOp) and most_trips(each) > 1]
-    inside, moving = {loop.variable for loop in loops}, _sources([op.dst])
+    inside, moving = set[SSAValue](loop.variable for loop in loops), _sources([op.dst])
     steps = [loop for loop in loops if loop.variable not in moving]
     done = Index.sum(Index.of(loop.variable) - loop.lower[0] for loop in steps)
     return (

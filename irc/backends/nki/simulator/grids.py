@@ -44,10 +44,10 @@ class Grid:
         return Grid(self.shape, tuple(step * factor for step in self.steps), self.first * factor)
 
     def __sub__(self, other: Any) -> Grid:
-        return self + other * -1
+        return self.__add__(other * -1)
 
     def __rsub__(self, other: Any) -> Grid:
-        return self * -1 + other
+        return (self * -1).__add__(other)
 
     __radd__, __rmul__ = __add__, __mul__
 
