@@ -300,7 +300,7 @@ def vta_steps(function, random):
     yield step("accumulate_at", random.choice(outer[: len(tiles) or 1][-2:]), space="acc")
     for number, space in enumerate(("inp", "wgt")):
         at = random.randrange(len(outer))
-        by = {"by": (*outer[at + 1 : -1], *inner[at == len(outer) - 1 :], block[-1])}
+        by = {"by": (*outer[at + 1 : -1], *inner[at == len(outer) - 1 :], *block[-1:])}
         gathers = by if space == "inp" and block and random.random() < 0.15 else {}
         yield step("cache_read", number, outer[at], space=space, **gathers)
     for copy in (f"{name}.cache", f"{name}.cache_1"):
