@@ -52,7 +52,7 @@ class Position:
 class Diagnostic:
     message: str
     position: Position | None = None
-    severity: Literal["error", "remark", "note"] = "error"
+    severity: Literal["error", "warning", "remark", "note"] = "error"
 
     def __str__(self) -> str:
         if self.position is None:

@@ -34,3 +34,12 @@ MAX_INSTRUCTION_RUNS = 1 << 20
 
 MAX_KERNEL_STEPS = 1 << 22
 """Steps of one GEMM or ALU instruction of VTA."""
+
+MAX_PRECISION = 128
+"""Bits in an operand of an accelerator that `irc-map` models."""
+
+MAX_TILES = 1 << 16
+"""Tiles in one mapping."""
+
+MAX_BLOCK_USES = 1 << 21
+"""Blocks that the tiles of one mapping read and write, counted at each tile."""

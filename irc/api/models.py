@@ -29,8 +29,8 @@ def is_bound_model(source: object) -> bool:
     return is_loaded_instance(source, "irc.frontends.onnx.graph", "BoundModel")
 
 
-def load_model(source: object) -> Model:
-    """Reads and checks a source that `is_onnx`."""
+def load_model(source: object, *, sketch: bool = False) -> Model:
+    """Reads and checks a source that `is_onnx`. A file may be a `sketch`: see `read_model`."""
     try:
         import_module("onnx")
     except ImportError:
@@ -38,7 +38,9 @@ def load_model(source: object) -> Model:
         raise Error(f"reading ONNX needs the onnx package; {advice}") from None
     from irc.frontends.onnx import model_of, read_model
 
-    return read_model(Path(source)) if isinstance(source, os.PathLike) else model_of(source)
+    if isinstance(source, os.PathLike):
+        return read_model(Path(source), sketch=sketch)
+    return model_of(source)
 
 
 def deferred(

@@ -40,7 +40,8 @@ _SWITCHES = {
 }
 
 
-def new_parser(name: str, description: str, *, needs_input: bool = True) -> ArgumentParser:
+def input_parser(name: str, description: str, *, needs_input: bool = True) -> ArgumentParser:
+    """With the flags that name a program."""
     parser = ArgumentParser(name, description=description, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     parser.add_argument(
@@ -52,6 +53,12 @@ def new_parser(name: str, description: str, *, needs_input: bool = True) -> Argu
         help="a file of IR, an .onnx model, or - for standard input",
     )
     add_dimension_flag(parser)
+    return parser
+
+
+def new_parser(name: str, description: str, *, needs_input: bool = True) -> ArgumentParser:
+    """With the flags of a command that runs a pipeline."""
+    parser = input_parser(name, description, needs_input=needs_input)
     parser.add_argument(
         "--numerics",
         choices=("fast", "strict"),
@@ -77,12 +84,16 @@ def add_output_flag(parser: ArgumentParser) -> None:
     )
 
 
-def add_compile_flags(parser: ArgumentParser) -> None:
+def add_entry_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--entry",
         metavar="NAME",
         help="the function to compile (default: main, or the only public one)",
     )
+
+
+def add_compile_flags(parser: ArgumentParser) -> None:
+    add_entry_flag(parser)
     parser.add_argument(
         "--threads",
         metavar="N",

@@ -31,10 +31,10 @@ def _dimension(text: str) -> tuple[str, int]:
     return match[1], int(match[2])
 
 
-def source_of(flags: Namespace) -> Path | BoundModel:
+def source_of(flags: Namespace, *, sketch: bool = False) -> Path | BoundModel:
     """The input's path, or for an ONNX model that model with the shapes that the flags give."""
     if "source" not in flags:
-        flags.source = _read_source(flags)
+        flags.source = _read_source(flags, sketch)
     source: Path | BoundModel = flags.source
     return source
 
@@ -47,7 +47,7 @@ def cache_sources(flags: Namespace) -> Iterator[Path | BoundModel]:
         yield source_of(flags)
 
 
-def _read_source(flags: Namespace) -> Path | BoundModel:
+def _read_source(flags: Namespace, sketch: bool) -> Path | BoundModel:
     path: Path = flags.input
     if path.suffix.lower() != ".onnx":
         if flags.dim:
@@ -60,7 +60,7 @@ def _read_source(flags: Namespace) -> Path | BoundModel:
     for name, size in flags.dim:
         if sizes.setdefault(name, size) != size:
             raise Error(f"--dim gives {name!r} two sizes, {sizes[name]} and {size}")
-    model = load_model(path)
+    model = load_model(path, sketch=sketch)
     if model.is_static or getattr(flags, "inputs", None) is None:
         return model.bind_symbols(sizes)
     names = [f"arg{number}" for number in range(len(model.inputs))]

@@ -15,9 +15,12 @@ from irc.errors import Error
 def trace_files(timeline: Timeline, title: str, path: Path) -> dict[Path, str | bytes]:
     if not path.name or path.suffix == ".svg" or path == Path("-"):
         raise Error(f"expected a name such as trace.json for the trace, got '{path}'")
+    return {path: trace(timeline, title), path.with_suffix(".svg"): picture(timeline, title)}
+
+
+def trace(timeline: Timeline, title: str) -> str:
     events = ",\n".join(map(json.dumps, _events(timeline, title)))
-    trace = f'{{"displayTimeUnit": "ns", "traceEvents": [\n{events}\n]}}\n'
-    return {path: trace, path.with_suffix(".svg"): picture(timeline, title)}
+    return f'{{"displayTimeUnit": "ns", "traceEvents": [\n{events}\n]}}\n'
 
 
 def _events(timeline: Timeline, title: str) -> Iterator[dict[str, Any]]:

@@ -65,11 +65,15 @@ def extents_of(op: AxesOp, values: Mapping[SSAValue, Any]) -> tuple[int, ...]:
 
 
 def boxes_of(op: AxesOp, values: Values, sizes: Mapping[SSAValue, int]) -> Iterator[Box]:
+    return pieces_of(dict(zip(op.axes, map(range, extents_of(op, values)), strict=True)), sizes)
+
+
+def pieces_of(box: Box, sizes: Mapping[SSAValue, int]) -> Iterator[Box]:
     pieces = [
-        [range(extent)[start : start + sizes[axis]] for start in range(0, extent, sizes[axis])]
-        for axis, extent in zip(op.axes, extents_of(op, values), strict=True)
+        [span[start : start + sizes[axis]] for start in range(0, len(span), sizes[axis])]
+        for axis, span in box.items()
     ]
-    return (dict(zip(op.axes, ranges, strict=True)) for ranges in product(*pieces))
+    return (dict(zip(box, ranges, strict=True)) for ranges in product(*pieces))
 
 
 def shape_of_box(box: Box) -> tuple[int, ...]:

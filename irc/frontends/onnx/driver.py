@@ -51,9 +51,12 @@ def _import_graph(function: Function, outer: Scope, graph: Graph) -> list[Tensor
     scope: Scope = ChainMap(dict(graph.weights), outer)
 
     def tensor(name: str) -> Tensor:
-        if isinstance(found := scope[name], Weight):
-            found = scope[name] = function.tensor(found.constant())
-        return found
+        if not isinstance(found := scope[name], Weight):
+            return found
+        constant = scope[name] = function.tensor(found.constant())
+        if found.is_made_up:
+            function.folder.withhold(constant.value)
+        return constant
 
     errors = []
     for node in graph.nodes:

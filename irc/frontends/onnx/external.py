@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from irc.frontends.onnx.problems import Problem
+from irc.frontends.onnx.problems import NoData, Problem
 
 
 class ExternalData:
@@ -33,7 +33,8 @@ class ExternalData:
                 stream.seek(offset)
                 return stream.read(length)
         except OSError as error:
-            raise Problem(f"cannot read its external data {location!r}: {error.strerror}") from None
+            kind = NoData if isinstance(error, FileNotFoundError) else Problem
+            raise kind(f"cannot read its external data {location!r}: {error.strerror}") from None
 
     def _file(self, location: object) -> Path:
         if self._model is None:

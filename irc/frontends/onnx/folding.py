@@ -15,6 +15,10 @@ class Folder:
     def __init__(self) -> None:
         self._values: dict[SSAValue, Array | None] = {}
 
+    def withhold(self, value: SSAValue) -> None:
+        """Takes a constant for an argument, so that no shape comes to depend on it."""
+        self._values[value] = None
+
     def value_of(self, wanted: SSAValue) -> Array | None:
         """None if `wanted` depends on an argument."""
         values, pending = self._values, [wanted]

@@ -28,6 +28,8 @@ class Node:
     """An input that is left out has no name."""
     outputs: tuple[str, ...]
     attributes: Mapping[str, Any]
+    precisions: Mapping[str, int] = field(default_factory=dict)
+    """Stream's attributes for the widths of its operands, in a model that is read as a sketch."""
 
     def __str__(self) -> str:
         if self.name or not self.outputs:

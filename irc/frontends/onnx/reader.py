@@ -23,21 +23,25 @@ from irc.frontends.onnx.support import node_problems, operator_problem
 from irc.frontends.onnx.weights import (
     Weight,
     element_for,
+    read_or_make_up_weight,
     read_sparse_weight,
     read_weight,
     require_size,
 )
-from irc.limits import MAX_INLINED_OPS, MAX_NESTING
+from irc.limits import MAX_INLINED_OPS, MAX_NESTING, MAX_PRECISION
 
 _NO_NAMES = ("", "?", "None", "-1")
 """What exporters call a dimension that has no name. Two of these need not be equal."""
 
 _LFS_POINTER = b"version https://git-lfs"
 
+_PRECISIONS = ("act_size", "weight_size", "output_size")
 
-def read_model(path: Path) -> Model:
+
+def read_model(path: Path, *, sketch: bool = False) -> Model:
+    """A `sketch` is there to be costed: weights may lack data, and nodes may state precisions."""
     data, external = read_file(path), ExternalData(path)
-    model = _Reader(_parse(data, path), str(path), external).model()
+    model = _Reader(_parse(data, path), str(path), external, sketch).model()
     is_whole = model.is_static and not external.is_used
     return replace(model, file_digest=sha256(data).hexdigest()) if is_whole else model
 
@@ -71,8 +75,8 @@ class _Scope:
 
 
 class _Reader:
-    def __init__(self, proto: Any, file: str, external: ExternalData) -> None:
-        self._proto, self._file, self._external = proto, file, external
+    def __init__(self, proto: Any, file: str, external: ExternalData, sketch: bool = False) -> None:
+        self._proto, self._file, self._external, self._sketch = proto, file, external, sketch
         self._functions = {(f.domain, f.name, f.overload): f for f in proto.functions}
         self._errors: list[Error] = []
         self._serials = count(1)
@@ -117,7 +121,8 @@ class _Reader:
 
     def _graph(self, proto: Any, scope: _Scope) -> Graph:
         weights: dict[str, Weight] = {}
-        dense = ((each.name, each, read_weight) for each in proto.initializer)
+        read_dense = read_or_make_up_weight if self._sketch else read_weight
+        dense = ((each.name, each, read_dense) for each in proto.initializer)
         sparse = ((each.values.name, each, read_sparse_weight) for each in proto.sparse_initializer)
         for name, tensor, read in (*dense, *sparse):
             with self._reading(f"weight {name!r}"):
@@ -150,10 +155,19 @@ class _Reader:
             elif problem := operator_problem(node.operator, node.opset):
                 self._errors.append(node.error(problem))
             else:
-                node = replace(node, attributes=self._attributes(node, given, scope))
+                precisions = self._take_precisions(node, given) if self._sketch else {}
+                attributes = self._attributes(node, given, scope)
+                node = replace(node, attributes=attributes, precisions=precisions)
                 kinds = {name: attribute.type for name, attribute in given.items()}
                 self._errors += map(node.error, node_problems(node, kinds))
                 yield node
+
+    def _take_precisions(self, node: Node, given: dict[str, Any]) -> dict[str, int]:
+        found = {name: int(given.pop(name).i) for name in _PRECISIONS if name in given}
+        for name in (name for name, bits in found.items() if not 1 <= bits <= MAX_PRECISION):
+            wanted = f"a number of bits from 1 to {MAX_PRECISION}"
+            self._errors.append(node.error(f"the attribute {name!r} must be {wanted}"))
+        return found
 
     def _inlined(
         self, function: Any, call: Node, given: Mapping[str, Any], scope: _Scope

@@ -13,9 +13,10 @@ from xdsl.dialects import arith, builtin
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute
 
+from irc.arrays import plausible_weights
 from irc.dialects.elements import Array, Blob, dtype_of, tensor_constant, tensor_of
 from irc.frontends.onnx.external import ExternalData
-from irc.frontends.onnx.problems import Problem
+from irc.frontends.onnx.problems import NoData, Problem
 from irc.limits import MAX_BUFFER_BYTES, MAX_RANK
 
 TypeCode = NewType("TypeCode", int)
@@ -61,8 +62,10 @@ def require_size(element: Attribute, shape: tuple[int, ...]) -> None:
 class Weight:
     """A constant tensor. Every module that is imported from a model shares its bytes."""
 
-    def __init__(self, element: Attribute, shape: tuple[int, ...], data: bytes) -> None:
-        self.element, self.shape, self._data = element, shape, data
+    def __init__(
+        self, element: Attribute, shape: tuple[int, ...], data: bytes, is_made_up: bool = False
+    ) -> None:
+        self.element, self.shape, self._data, self.is_made_up = element, shape, data, is_made_up
 
     @property
     def array(self) -> Array:
@@ -92,7 +95,7 @@ def read_weight(tensor: Any, external: ExternalData) -> Weight:
         data = external.read({entry.key: entry.value for entry in tensor.external_data}, size)
     elif not (data := tensor.raw_data) and size:
         if not any(getattr(tensor, field) for field in _TYPED_FIELDS):
-            raise Problem("it has a shape but no data; export the model with its weights")
+            raise NoData("it has a shape but no data; export the model with its weights")
         try:
             data = numpy_helper.to_array(tensor).tobytes()
         except ValueError:
@@ -102,6 +105,17 @@ def read_weight(tensor: Any, external: ExternalData) -> Weight:
     if element == builtin.i1:
         data = (np.frombuffer(data, np.uint8) != 0).tobytes()
     return Weight(element, shape, data)
+
+
+def read_or_make_up_weight(tensor: Any, external: ExternalData) -> Weight:
+    """For a weight that has no data, random values that follow from its name."""
+    try:
+        return read_weight(tensor, external)
+    except NoData:
+        element, shape = element_for(tensor.data_type), tuple(tensor.dims)
+        generator = np.random.default_rng(list(sha256(str(tensor.name).encode()).digest()))
+        data = plausible_weights(generator, shape, dtype_of(element)).tobytes()
+        return Weight(element, shape, data, is_made_up=True)
 
 
 def read_sparse_weight(sparse: Any, external: ExternalData) -> Weight:
