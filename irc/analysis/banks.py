@@ -74,8 +74,11 @@ def conflicts_in_launch(launch: LaunchOp) -> int | None:
     return None if None in each else sum(phases.conflicts().cycles for phases in each if phases)
 
 
-def phases_of(access: AccessOp) -> Phases | None:
-    """None if data decides what `access` touches or when, or if there are too many cases."""
+def phases_of(access: AccessOp, width: int | None = None) -> Phases | None:
+    """None if data decides what `access` touches or when, or if there are too many cases.
+
+    With `width`, they are the phases that it would have if its lanes moved in such runs.
+    """
     launch = launch_around(access)
     assert launch is not None
     if not is_affine(access) or symbols_around(access):
@@ -83,7 +86,7 @@ def phases_of(access: AccessOp) -> Phases | None:
     if (described := _describe(access, launch)) is None:
         return None
     position, tests, ranges = described
-    width, item_bytes = transfer_width(access), dtype_of(access.source.type).itemsize
+    width, item_bytes = width or transfer_width(access), dtype_of(access.source.type).itemsize
     counters = [*launch.blocks, *(loop.variable for loop in loops_around(access)), *access.lanes]
     expressions = [condition for _, conditions in tests for condition in conditions]
     kinds = {c: _kinds(c, position, expressions, ranges, width) for c in counters}

@@ -23,6 +23,7 @@ from irc.analysis.sizes import sizes_of, symbols_around
 from irc.dialects.affine import AccumulateOp, AllocOp, ForOp
 from irc.dialects.building import error_at, ops_in, position_of
 from irc.dialects.elements import INDEX, shape_of
+from irc.dialects.gpu import AXES, launch_around
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_kernel
 from irc.dialects.scalars import SCALAR_OPS
@@ -58,9 +59,14 @@ class Dependence:
         return int(index.evaluate(defaultdict(int, self.witness)))
 
     def _iteration(self, instance: Instance) -> str:
-        loops = loops_around(instance.op)
-        values = (f"{loop.label}={self._value(instance(loop.variable))}" for loop in loops)
-        return f"iteration ({', '.join(values)})"
+        def listed(counters: Iterable[tuple[str, SSAValue]]) -> str:
+            return ", ".join(f"{name}={self._value(instance(each))}" for name, each in counters)
+
+        loops = listed((loop.label, loop.variable) for loop in loops_around(instance.op))
+        if (launch := launch_around(instance.op)) is None:
+            return f"iteration ({loops})"
+        thread = f"thread ({listed(zip(AXES, launch.threads, strict=False))})"
+        return f"iteration ({loops}) of {thread}" if loops else thread
 
 
 def require_known_effects(scope: Operation) -> None:

@@ -139,6 +139,7 @@ class LowerToLaunchesPass(FunctionPass):
 class AvoidBankConflictsPass(FunctionPass):
     """Pads or swizzles each shared buffer that has bank conflicts, within the budget of the block.
 
+    Where no layout suits a wide store and the narrower loads of it, the store is cut to fit.
     Its remarks give the degree of every shared access, as it is before and after.
     """
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, prod
-from typing import Any
+from typing import Any, NamedTuple
 
 from xdsl.ir import SSAValue
 
@@ -75,6 +75,16 @@ class Swizzle:
         return f"swizzled: rows of {self.row} turn by {self.shift} every {self.period} elements"
 
 
+Layout = Padding | Swizzle
+
+
+class _Choice(NamedTuple):
+    layout: Layout
+    conflicts: int
+    widths: Mapping[AccessOp, int]
+    """The lanes that each access then moves at once."""
+
+
 def avoid_bank_conflicts(launch: LaunchOp) -> None:
     """One layout may go on top of another, so a second run finds nothing to do."""
     for number in range(len(shared_buffers(launch))):
@@ -88,33 +98,60 @@ def _spare_bytes(launch: LaunchOp) -> int:
 
 
 def _improve(buffer: SSAValue, spare_bytes: int) -> bool:
-    """Takes the layout with the fewest conflicts, and says whether it has any.
-
-    Padding goes first, as it adds no arithmetic.
-    """
+    """Takes the layout with the fewest conflicts, and says whether it has any."""
     alloc, name = buffer.owner, f"%{buffer.name_hint or 'buffer'}"
     assert isinstance(alloc, AllocOp)
     users = [use.operation for use in buffer.uses]
     accesses = [user for user in users if isinstance(user, AccessOp)]
-    phases = [found for found in map(phases_of, accesses) if found is not None]
-    before = sum(each.conflicts().cycles for each in phases)
+    phases = {access: found for access in accesses if (found := phases_of(access))}
+    before = sum(each.conflicts().cycles for each in phases.values())
     if not before:
         return False
     if len(phases) < len(users) or any(access.fallback is not None for access in accesses):
         raise error_at(alloc, f"cannot lay out {name} anew: not every use of it is a known access")
-    best, least = None, int(before * _WORTHWHILE) + 1
-    for layout in _layouts(buffer, max(each.width for each in phases), spare_bytes):
-        if (cycles := _cycles(phases, layout, least)) < least:
-            best, least = layout, cycles
-        if not least:
-            break
-    if best is None or not _relay(alloc, accesses, best):
-        raise error_at(alloc, f"no layout that fits removes enough conflicts from {name}")
-    remark(f"{name} is {best}: {before} conflicts become {least}", position_of(alloc))
-    return least > 0
+    for layout, after, widths in reversed([*_choices(buffer, phases, before, spare_bytes)]):
+        if _relay(alloc, widths, layout):
+            is_cut = any(widths[access] < each.width for access, each in phases.items())
+            how = (
+                f"{layout}, and its stores cut to runs of {max(widths.values())}"
+                if is_cut
+                else layout
+            )
+            remark(f"{name} is {how}: {before} conflicts become {after}", position_of(alloc))
+            return after > 0
+    raise error_at(alloc, f"no layout that fits removes enough conflicts from {name}")
 
 
-def _cycles(phases: Sequence[Phases], layout: Padding | Swizzle, enough: int) -> int:
+def _choices(
+    buffer: SSAValue, phases: Mapping[AccessOp, Phases], cycles: int, spare_bytes: int
+) -> Iterator[_Choice]:
+    """The best layout that keeps every access whole, and then better ones with narrower stores.
+
+    Down to a word, a store's pieces take as many phases as it did. Loads are never cut, since
+    an inner loop would pay for the instructions.
+    """
+    word = BANK_BYTES // dtype_of(buffer.type).itemsize
+    narrowest = max(1, word, *(each.width for access, each in phases.items() if not access.WRITES))
+    unit, tried = max(each.width for each in phases.values()), set[Layout]()
+    while True:
+        best, least = None, int(cycles * _WORTHWHILE) + 1
+        layouts = [each for each in _layouts(buffer, unit, spare_bytes) if each not in tried]
+        for layout in layouts:
+            if least and (found := _cycles(phases.values(), layout, least)) < least:
+                best, least = layout, found
+        if best is not None:
+            cycles = least
+            yield _Choice(best, cycles, {access: each.width for access, each in phases.items()})
+        tried.update(layouts)
+        if not cycles or (unit := unit // 2) < narrowest:
+            return
+        cut = {a: phases_of(a, unit) if each.width > unit else each for a, each in phases.items()}
+        if None in cut.values():
+            return
+        phases = {access: each for access, each in cut.items() if each}
+
+
+def _cycles(phases: Iterable[Phases], layout: Layout, enough: int) -> int:
     total = 0
     for each in phases:
         if (total := total + each.conflicts(layout).cycles) >= enough:
@@ -122,8 +159,11 @@ def _cycles(phases: Sequence[Phases], layout: Padding | Swizzle, enough: int) ->
     return total
 
 
-def _layouts(buffer: SSAValue, unit: int, spare_bytes: int) -> Iterator[Padding | Swizzle]:
-    """Every period and shift is a multiple of `unit`, so wide accesses stay whole and aligned."""
+def _layouts(buffer: SSAValue, unit: int, spare_bytes: int) -> Iterator[Layout]:
+    """Every period and shift is a multiple of `unit`, so such runs stay whole and aligned.
+
+    Padding goes first, as it adds no arithmetic.
+    """
     shape, item_bytes = shape_of(buffer.type), dtype_of(buffer.type).itemsize
     size, line = prod(shape), BANKS * BANK_BYTES // item_bytes
     rows = [stride for stride in reversed(strides_of(shape)) if stride > 1]
@@ -138,17 +178,17 @@ def _layouts(buffer: SSAValue, unit: int, spare_bytes: int) -> Iterator[Padding 
             yield from (Swizzle(row, period, shift) for shift in range(step, min(row, line), step))
 
 
-def _relay(alloc: AllocOp, accesses: Sequence[AccessOp], layout: Padding | Swizzle) -> bool:
-    """False, with nothing changed, if an access could no longer be shown to be aligned."""
+def _relay(alloc: AllocOp, widths: Mapping[AccessOp, int], layout: Layout) -> bool:
+    """False, with nothing changed, if an access would not have the width that was counted on."""
     old, shape = alloc.result, shape_of(alloc.result.type)
     fresh = AllocOp(element_of(old.type), layout.shape(shape), SHARED)
     new = Builder.before(alloc).value(fresh, old.name_hint)
-    saved = {access: (access.indices, transfer_width(access)) for access in accesses}
-    for access in accesses:
+    saved = {access: access.indices for access in widths}
+    for access in widths:
         subscripts = layout.subscripts(position_of_access(access), shape)
         access.retarget(new, [index.simplify(ranges_in(access)) for index in subscripts])
-    is_whole = all(transfer_width(access) == width for access, (_, width) in saved.items())
-    for access, (indices, _) in () if is_whole else saved.items():
+    fits = all(transfer_width(access) == width for access, width in widths.items())
+    for access, indices in () if fits else saved.items():
         access.retarget(old, indices)
-    erase(alloc if is_whole else fresh)
-    return is_whole
+    erase(alloc if fits else fresh)
+    return fits

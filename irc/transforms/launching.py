@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from math import inf
+from math import inf, prod
 
 from xdsl.dialects.func import CallOp
 from xdsl.ir import Block, Operation, SSAValue
@@ -24,11 +24,12 @@ from irc.analysis.loop_kinds import check_kind
 from irc.analysis.loops import interval_of, most_trips, tidy
 from irc.dialects import affine
 from irc.dialects.affine import AllocOp, ForOp, IfOp, LoopKind, StageOp, TestOp
-from irc.dialects.building import Builder, erase, error_at, ops_of
+from irc.dialects.building import Builder, erase, error_at, ops_of, position_of
 from irc.dialects.elements import scalar_constant
 from irc.dialects.gpu import LOCAL, LaunchOp
 from irc.dialects.scalars import SCALAR_OPS
 from irc.index import Index
+from irc.remarks import remark
 from irc.transforms.barriers import place_barriers
 from irc.transforms.editing import is_movable, only_if, substitute, unsure
 from irc.transforms.privatizing import assign_spaces, give_owners_copies
@@ -75,6 +76,9 @@ def _launch(ops: Sequence[Operation]) -> None:
     blocks, threads = geometry_of(root)
     check_geometry(root, blocks, threads)
     _check_grid(root)
+    if prod([*blocks, *threads]) == 1 and (loops := ops_of(root, ForOp)):
+        what = f"loop '{loops[0].label}' runs in a single thread of the GPU"
+        remark(f"{what}, since nothing here is bound to more", position_of(loops[0]))
     for loop in ops_of(root, ForOp):  # After this, nothing could tell a race from what was meant.
         if loop.kind.gpu_axis:
             check_kind(loop, loop.kind)

@@ -10,10 +10,13 @@ from fuzz import check_for_gpu
 import irc
 from examples.book.case import TOLERANCE, arguments_for
 from examples.book.gpu import __main__ as book
+from irc.api.cuda import lower
+from irc.api.job import start_job
 from irc.backends.cuda.simulator import Simulation
 from irc.dialects.building import erase, ops_of
 from irc.dialects.gpu import BarrierOp
 from irc.errors import FaultWarning
+from irc.targets.gpu import gpu_target
 
 pytestmark = pytest.mark.usefixtures("host_compiler")
 
@@ -205,3 +208,45 @@ def test_a_mistake_in_the_program_is_blamed_on_no_step():
     text = DOUBLED.replace("memref<8xi32>", "memref<?xi32>")
     with pytest.raises(irc.Error, match=r"^<string>:1:1: error: .* static shapes"):
         irc.compile(text, target="cuda-sim", schedule=schedule_of("split i 2"))
+
+
+def transpose(rows, columns, type):
+    x, y = f"memref<{rows}x{columns}x{type}>", f"memref<{columns}x{rows}x{type}>"
+    return f"""func.func @main(%x: {x}, %y: {y}) {{
+      irc_affine.stage "nest" {{
+        irc_affine.for %i = 0 to {columns} {{ irc_affine.for %j = 0 to {rows} {{
+          %0 = irc_affine.load %x[%j, %i] : {x}
+          irc_affine.store %0, %y[%i, %j] : {y}
+        }} }}
+      }}
+      return
+    }}"""
+
+
+TILED = (
+    "tile i=32 j=32; bind i_o blockIdx.y; bind j_o blockIdx.x; bind i_i threadIdx.y; "
+    "bind j_i threadIdx.x; cache_read x j_o space=shared"
+)
+
+
+@pytest.mark.parametrize("case", [(64, 96, "f32"), (70, 90, "f32"), (64, 64, "f16")])
+def test_a_tile_that_is_fetched_in_vectors_and_read_in_columns_has_no_conflict(case):
+    assert assert_like_reference(transpose(*case), schedule_of(TILED), exact=True).conflicts == 0
+
+
+def remarks_of(steps):
+    said = []
+    job = start_job(transpose(64, 64, "f32"), "cuda", None, "fast", said.extend)
+    lower(job, gpu_target(), schedule_of(steps))
+    return "\n".join(each.message for each in said)
+
+
+def test_a_barrier_is_explained_by_two_threads():
+    pattern = r"of (thread \(x=\d+, y=\d+\)) writes .*\n(thread \(x=\d+, y=\d+\)) then reads it"
+    writer, reader = re.search(pattern, remarks_of(TILED)).groups()
+    assert writer != reader
+
+
+def test_a_nest_that_is_left_to_one_thread_is_pointed_out():
+    assert "loop 'i' runs in a single thread of the GPU" in remarks_of("parallelize i")
+    assert "single thread" not in remarks_of(TILED)

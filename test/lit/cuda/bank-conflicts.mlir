@@ -66,3 +66,35 @@ func.func @broadcast(%x: memref<32x32xf32>) {
   }
   return
 }
+
+// Rows that start at multiples of 16 bytes put a column in 8 banks, so the store goes in words.
+// CHECK-LABEL: @wide_store
+// CHECK:       %tile = irc_affine.alloc : memref<32x33xf32, "shared">
+// REMARK:      %tile is padded by 1 after every 32 elements, and its stores cut to runs of 1: 248 conflicts become 0
+func.func @wide_store(%x: memref<32x32xf32>) {
+  irc_gpu.launch blocks [%bx: 1] threads [%tx: 32, %ty: 8] {
+    %tile = irc_affine.alloc : memref<32x32xf32, "shared">
+    %0 = irc_vector.load %x[%ty * 4 + %tx floordiv 8, (%tx mod 8) * 4 + lane] : memref<32x32xf32>, vector<4xf32>
+    irc_vector.store %0, %tile[%ty * 4 + %tx floordiv 8, (%tx mod 8) * 4 + lane] : memref<32x32xf32, "shared">, vector<4xf32>
+    irc_gpu.barrier
+    %1 = irc_affine.load %tile[%tx, %ty] : memref<32x32xf32, "shared">
+    irc_affine.store %1, %x[%ty, %tx] : memref<32x32xf32>
+  }
+  return
+}
+
+// A wide load stays whole, whatever that leaves.
+// CHECK-LABEL: @wide_load
+// CHECK:       %tile = irc_affine.alloc : memref<32x36xf32, "shared">
+// REMARK:      %tile is padded by 4 after every 32 elements: 248 conflicts become 24
+func.func @wide_load(%x: memref<32x32xf32>) {
+  irc_gpu.launch blocks [%bx: 1] threads [%tx: 32, %ty: 8] {
+    %tile = irc_affine.alloc : memref<32x32xf32, "shared">
+    %0 = irc_affine.load %x[%ty, %tx] : memref<32x32xf32>
+    irc_affine.store %0, %tile[%tx, %ty] : memref<32x32xf32, "shared">
+    irc_gpu.barrier
+    %1 = irc_vector.load %tile[%ty * 4 + %tx floordiv 8, (%tx mod 8) * 4 + lane] : memref<32x32xf32, "shared">, vector<4xf32>
+    irc_vector.store %1, %x[%tx, %ty * 4 + lane] : memref<32x32xf32>, vector<4xf32>
+  }
+  return
+}
