@@ -105,4 +105,5 @@ def phase(report: dict[str, Any], name: str) -> Iterator[None]:
 
 
 def _describe(parameter: Parameter) -> dict[str, Any]:
-    return vars(parameter) | {"dtype": parameter.dtype.name, "shape": list(parameter.shape)}
+    given = {key: value for key, value in vars(parameter).items() if value is not None}
+    return given | {"dtype": parameter.dtype.name, "shape": list(parameter.shape)}

@@ -112,6 +112,7 @@ def _parameters(stem: str, ports: Sequence[Port]) -> tuple[Parameter, ...]:
             (None,)
             if port.dimensions is None
             else tuple(None if isinstance(n, str) else n for n in port.dimensions),
+            label=port.label,
         )
         for number, port in enumerate(ports)
     )

@@ -99,7 +99,7 @@ def check_count(signature: Signature, count: int, keywords: list[str]) -> None:
     if count > len(parameters):
         raise Error(f"{message}, got {count}: there is no arg{len(parameters)}")
     missing = parameters[count]
-    raise Error(f"{message}, got {count}: {missing.name}, {_describe(missing)}, is missing")
+    raise Error(f"{message}, got {count}: {missing.title()}, {_describe(missing)}, is missing")
 
 
 def _describe(value: Parameter | Array) -> str:
@@ -109,7 +109,7 @@ def _describe(value: Parameter | Array) -> str:
 
 
 def mismatch(parameter: Parameter, actual: str) -> Error:
-    return Error(f"{parameter.name}: expected {_describe(parameter)}, got {actual}")
+    return Error(f"{parameter.title()}: expected {_describe(parameter)}, got {actual}")
 
 
 def as_array(parameter: Parameter, value: Any, any_shape: bool = False) -> Array:

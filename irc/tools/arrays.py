@@ -17,18 +17,19 @@ from irc.files import read_file
 
 
 def load_arguments(parameters: Sequence[Parameter], path: Path) -> list[Array]:
-    arrays = read_arguments([parameter.name for parameter in parameters], path)
+    arrays = read_arguments([parameter.label for parameter in parameters], path)
     return [_fitted(*pair, path) for pair in zip(arrays, parameters, strict=True)]
 
 
-def read_arguments(names: Sequence[str], path: Path) -> list[Array]:
-    """Arrays that are not named like arguments are passed over, so results may lie among them."""
+def read_arguments(labels: Sequence[str | None], path: Path) -> list[Array]:
+    """An array for each label. Other arrays are passed over, so results may lie among them."""
     data = _content_of(path)
     if not data.startswith(b"PK"):
         raise Error(f"'{path}' is not an .npz file; write one with numpy.savez(path, arg0=...)")
     try:
         with np.load(BytesIO(data), allow_pickle=False) as archive:
             present = list(archive.files)
+            names = _names_in(present, labels)
             arrays = {name: np.asarray(archive[name]) for name in names if name in present}
     except Exception as error:  # zipfile, zlib and NumPy each have their own ways to refuse.
         raise Error(f"cannot read '{path}': {error}") from None
@@ -39,6 +40,13 @@ def read_arguments(names: Sequence[str], path: Path) -> list[Array]:
         if re.fullmatch(r"arg[0-9]+", name) and name not in names:
             raise Error(f"'{path}' has an array '{name}', but the function has no such argument")
     return [arrays[name] for name in names]
+
+
+def _names_in(present: Sequence[str], labels: Sequence[str | None]) -> list[str]:
+    """`arg0`, `arg1` and so on, unless the file has more of the names that a model gave."""
+    numbered = [f"arg{number}" for number in range(len(labels))]
+    given = [label or name for label, name in zip(labels, numbered, strict=True)]
+    return max(numbered, given, key=lambda names: sum(name in present for name in names))
 
 
 def _content_of(path: Path) -> bytes:
@@ -65,7 +73,7 @@ def _fitted(array: Array, parameter: Parameter, path: Path) -> Array:
     )
     if not fits or not (is_number or array.dtype.name == parameter.dtype.name):
         raise Error(
-            f"{parameter.name} in '{path}': expected {parameter.dtype.name} with shape "
+            f"{parameter.title()} in '{path}': expected {parameter.dtype.name} with shape "
             f"{str(parameter.shape).replace('None', '?')}, "
             f"got {array.dtype.name} with shape {array.shape}"
         )

@@ -63,5 +63,5 @@ def _read_source(flags: Namespace, sketch: bool) -> Path | BoundModel:
     model = load_model(path, sketch=sketch)
     if model.is_static or getattr(flags, "inputs", None) is None:
         return model.bind_symbols(sizes)
-    names = [f"arg{number}" for number in range(len(model.inputs))]
-    return model.bind([array.shape for array in read_arguments(names, flags.inputs)], sizes)
+    arrays = read_arguments([port.label for port in model.inputs], flags.inputs)
+    return model.bind([array.shape for array in arrays], sizes)

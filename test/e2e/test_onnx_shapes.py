@@ -66,8 +66,8 @@ def test_each_shape_is_compiled_once_however_many_threads_ask(imports):
         ([floats(2, 3), floats(4, 3)], r"arg1 \('b'\): 'n' is 4 here, but 2 in arg0 \('a'\)"),
         ([floats(2, 4), floats(2, 4)], r"arg0 \('a'\): expected the shape \[n, 3\], got \[2, 4\]"),
         ([floats(2, 3), floats(2, 2)], r"sum.onnx:1:1: .* \[2, 3\] and \[2, 2\] do not broadcast"),
-        ([floats(2, 3), np.zeros((2, 3))], "arg1: expected an array of float32"),
-        ([floats(2, 3), [1, 2]], "arg1: expected .* got an object of type list"),
+        ([floats(2, 3), np.zeros((2, 3))], r"arg1 \('b'\): expected an array of float32"),
+        ([floats(2, 3), [1, 2]], r"arg1 \('b'\): expected .* got an object of type list"),
         ([floats(2, 3)], "takes 2 arguments, got 1"),
     ],
 )

@@ -12,6 +12,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from irc.analysis.verify import verify
 from irc.dialects.building import Builder, erase
 from irc.dialects.elements import tensor_of
+from irc.dialects.labels import labelled
 from irc.errors import Error, Position
 from irc.frontends.onnx.emitter import Emitter, Function
 from irc.frontends.onnx.graph import BoundModel, Graph, Model, Node, location_at
@@ -40,6 +41,8 @@ def import_model(bound: BoundModel) -> ModuleOp:
     _check_results(model, results)
     cursor.builder.insert(ReturnOp(*(result.value for result in results)))
     main.update_function_type()
+    main.arg_attrs = labelled(port.label for port in model.inputs)
+    main.res_attrs = labelled(port.label for port in model.outputs)
     for op in list(main.body.block.ops)[-2::-1]:  # Above all, the ops that computed shapes.
         if not any(result.first_use for result in op.results):
             erase(op)

@@ -79,6 +79,10 @@ class Port:
     def __str__(self) -> str:
         return f"[{', '.join(map(str, self.dimensions or ()))}]"
 
+    @property
+    def label(self) -> str:
+        return str(self.name)  # Protobuf gives bytes for a name that is not UTF-8.
+
     def admits(self, shape: Shape) -> bool:
         if self.dimensions is None:
             return True

@@ -100,11 +100,12 @@ def _comment(text: str) -> str:
 
 def _argument_line(argument: Parameter) -> str:
     use = "changed in place" if argument.written else "read"
-    return f" *   {argument.name}: {_type(argument, size_names(argument))}; {use}."
+    return f" *   {argument.title(_quoted)}: {_type(argument, size_names(argument))}; {use}."
 
 
 def _result_line(result: Parameter) -> str:
-    line = f" *   {result.name}: {_type(result, ['?' if n is None else n for n in result.shape])}"
+    type = _type(result, ["?" if size is None else size for size in result.shape])
+    line = f" *   {result.title(_quoted)}: {type}"
     if not result.is_dynamic:
         return f"{line}; written."
     sizes = f"{result.name}_shape[{len(result.shape)}]"

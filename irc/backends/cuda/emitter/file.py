@@ -126,4 +126,4 @@ def _guide(
 
 def _line(parameter: Parameter, use: str) -> str:
     shape = "".join(f"[{size}]" for size in parameter.shape)
-    return f"  {parameter.name}: {parameter.dtype.name}{shape}, {use}."
+    return f"  {parameter.title(quoted)}: {parameter.dtype.name}{shape}, {use}."
