@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, permutations, takewhile
-from math import inf, prod
+from math import inf, isqrt, prod
 from typing import NamedTuple
 
 from irc.index import Index, Interval
@@ -178,7 +178,7 @@ def _loop_orders(work: Work, trips: Extents) -> Iterator[list[Loop]]:
 
 
 def _factors(number: int) -> Iterator[int]:
-    for factor in takewhile(lambda factor: factor * factor <= number, range(2, _LARGEST_FACTOR)):
+    for factor in range(2, min(isqrt(number), _LARGEST_FACTOR) + 1):
         while number % factor == 0:
             number //= factor
             yield factor
@@ -221,14 +221,14 @@ class _Tally:
             self._access(first, FROM_LOWER, bits, self._cycles)
         inside: dict[str, int] = {}
         taken = ends = 0
-        for number in range(len(levels) - 1):
+        for number, upper in enumerate(levels[1:]):
             holders = levels[number:-1]
             for axis, count in self._loops[taken:]:
                 more = {**inside, axis: inside.get(axis, 1) * count}
                 if axis in flow.axes and not all(each.holds(more) for each in holders):
                     break
                 inside, taken = more, taken + 1
-            ends += self._exchange(levels[number], levels[number + 1], inside, taken)
+            ends += self._exchange(holders[0], upper, inside, taken)
         return ends
 
     def _exchange(self, lower: _Level, upper: _Level, inside: Extents, taken: int) -> int:

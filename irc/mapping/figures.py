@@ -40,6 +40,7 @@ def timeline_figure(schedule: Schedule) -> Figure:
             {
                 "type": "bar",
                 "orientation": "h",
+                "width": 0.7,
                 "name": _text(kind),
                 "y": [rows[bar[0].task.engine] for bar in bars],
                 "base": [bar[0].start for bar in bars],
@@ -75,7 +76,10 @@ def memory_figure(schedule: Schedule) -> Figure:
                 "line": {"shape": "hv", "color": colour, "width": 1.5},
             }
         )
-    cycles, share = _axis("cycles", range=[0, schedule.latency]), _axis("% full", range=[0, 102])
+    cycles, share = (
+        _axis("cycles", range=[0, schedule.latency]),
+        _axis("% full", rangemode="tozero"),
+    )
     return _figure(traces, 340, xaxis=cycles, yaxis=share)
 
 
@@ -132,6 +136,7 @@ def _axis(title: str, **more: Any) -> Figure:
 
 def _figure(traces: Sequence[Figure], height: int, **layout: Any) -> Figure:
     legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
-    margin = {"l": 190, "r": 20, "t": 30, "b": 45}
+    margin = {"l": 190, "r": 40, "t": 30, "b": 45}
     common = {"height": height, "showlegend": True, "legend": legend, "margin": margin}
-    return {"data": traces, "layout": {**common, "hovermode": "closest", **layout}}
+    pointer = {"hovermode": "closest", "modebar": {"orientation": "v"}}
+    return {"data": traces, "layout": {**common, **pointer, **layout}}

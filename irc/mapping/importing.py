@@ -193,8 +193,8 @@ class _Reader:
         ranked = sorted(inner or compute.reads, key=likeness_to_image, reverse=True)
         if not inner:
             ranked.sort(key=lambda read: self._is_parameter(read, compute))
-        weights = (read for read in ranked[1:] if inner and read.tensor is not ranked[0].tensor)
-        return next(iter(ranked), None), next(weights, None)
+        image, weights, *_ = *ranked, None, None
+        return image, weights if inner else None
 
     def _is_parameter(self, read: ReadOp, compute: ComputeOp) -> bool:
         """Whether `read` takes a constant, or an argument that is broadcast as a bias is."""

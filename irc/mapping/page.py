@@ -55,7 +55,13 @@ def _chart(name: str, figure: Figure, with_library: bool = False) -> str:
     options = {
         "displaylogo": False,
         "responsive": True,
-        "modeBarButtonsToRemove": ["sendChartToCloud"],
+        "modeBarButtonsToRemove": [
+            "sendChartToCloud",
+            "select2d",
+            "lasso2d",
+            "zoomIn2d",
+            "zoomOut2d",
+        ],
     }
     return str(
         to_html(
