@@ -6,23 +6,26 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
+from collections.abc import Collection
 from importlib.util import find_spec
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
 
+from bench.fusion import fusion_of
 from bench.measure import Result, race
 from bench.peers import has_ncnn
-from bench.report import compile_table, plot, race_table
-from bench.startup import Startup, startup_of
-from bench.suites import COLD_COMPILES, RACES
+from bench.report import compile_table, fusion_table, plot, race_table
+from bench.startup import startup_of
+from bench.suites import COLD_COMPILES, FUSIONS, RACES
 from irc.backends.cpu.runtime import Machine, available_threads
 from irc.errors import Error, suggestion
 from irc.files import write_file
 from irc.tools.command import integer_in, run_command
 
-_SUITES = {**RACES, "compile": COLD_COMPILES}
+_SUITES: dict[str, Collection[str]] = {**RACES, "fusion": FUSIONS, "compile": COLD_COMPILES}
 _NEEDED = ("huggingface_hub", "matplotlib", "onnx", "onnxruntime", "openvino", "threadpoolctl")
 
 
@@ -65,7 +68,7 @@ def _bench(flags: Namespace) -> None:
     threads = flags.threads or available_threads()
     threadpool_limits(threads)
     races: dict[str, list[Result]] = defaultdict(list)
-    compiles, failures = {}, []
+    fusions, compiles, failures = {}, {}, []
     # A bar that redrew itself would do so from a thread, in the middle of a turn.
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     status = Console(stderr=True, markup=False, highlight=False)
@@ -78,28 +81,27 @@ def _bench(flags: Namespace) -> None:
             if not status.is_terminal:
                 status.print(f"[{done + 1}/{len(chosen)}] {suite}: {name}")
             try:
-                workload = _SUITES[suite][name]()
                 if suite in RACES:
-                    result = race(name, workload, threads, flags.rounds)
-                    races[suite].append(result)
+                    races[suite].append(race(name, RACES[suite][name](), threads, flags.rounds))
+                elif suite == "fusion":
+                    fusions[name] = fusion_of(FUSIONS[name](), threads, flags.rounds)
                 else:
-                    compiles[name] = startup_of(workload, threads, flags.rounds)
+                    compiles[name] = startup_of(COLD_COMPILES[name](), threads, flags.rounds)
             except Error as error:
                 failures += [Error(f"{name} failed, and is left out of the results"), error]
-    _show(races, compiles, f"{Machine.host().cpu}, {threads} threads, f32", flags.plot)
+    tables = [table for table in (fusion_table(fusions), compile_table(compiles)) if table.rows]
+    _show(races, tables, f"{Machine.host().cpu}, {threads} threads, f32", flags.plot)
     if failures:
         raise Error.of_all(failures)
 
 
-def _show(
-    races: dict[str, list[Result]], compiles: dict[str, Startup], title: str, to: Path
-) -> None:
+def _show(races: dict[str, list[Result]], tables: list[Table], title: str, to: Path) -> None:
     console = Console(highlight=False)
     console.print(f"{title}; ratio = the fastest peer's time / irc's time")
     for suite, results in races.items():
         console.print(race_table(suite, results))
-    if compiles:
-        console.print(compile_table(compiles))
+    for table in tables:
+        console.print(table)
     # The cost of a call is on another scale, and would flatten the rest.
     if plotted := {suite: results for suite, results in races.items() if suite != "call"}:
         to.parent.mkdir(parents=True, exist_ok=True)

@@ -46,7 +46,6 @@ class Result:
 
 
 def race(name: str, workload: Workload | Network, threads: int, rounds: int) -> Result:
-    """Other work on the machine only ever adds time, so each contender keeps its best turn."""
     from onnx import load_from_string
 
     source = load_from_string(workload.model) if isinstance(workload, Network) else workload.mlir
@@ -59,13 +58,17 @@ def race(name: str, workload: Workload | Network, threads: int, rounds: int) -> 
             differences[contender] = difference_of(contender, call(), calls[ONNX_RUNTIME]())
         else:
             check(contender, call(), workload)
+    return Result(name, best_turns(calls, rounds), kernel.report["flops"], differences.get(OURS))
+
+
+def best_turns(calls: Mapping[str, Call], rounds: int) -> dict[str, float]:
+    """Other work on the machine only ever adds time, so each contender keeps its best turn."""
     turns: dict[str, list[float]] = {contender: [] for contender in calls}
     for _ in range(rounds):
         for contender, call in calls.items():
             sleep(_PAUSE_SECONDS)
             turns[contender].append(seconds_per_call(call, _TURN_SECONDS))
-    seconds = {contender: min(times) for contender, times in turns.items()}
-    return Result(name, seconds, kernel.report["flops"], differences.get(OURS))
+    return {contender: min(times) for contender, times in turns.items()}
 
 
 def check(contender: str, result: object, workload: Workload) -> None:
@@ -73,11 +76,13 @@ def check(contender: str, result: object, workload: Workload) -> None:
     compare(f"{contender}'s result", array, workload.expected)
 
 
-def difference_of(contender: str, result: object, expected: Array) -> float:
-    """The largest absolute difference from ONNX Runtime's result, which must be small."""
+def difference_of(
+    contender: str, result: object, expected: Array, judge: str = ONNX_RUNTIME
+) -> float:
+    """The largest absolute difference from the judge's result, which must be small."""
     difference = float(np.abs(_as_array(contender, result, expected) - expected).max())
     if not difference <= _NETWORK_TOLERANCE * np.abs(expected).max():
-        raise irc.Error(f"{contender}'s result differs from {ONNX_RUNTIME}'s by {difference:.2g}")
+        raise irc.Error(f"{contender}'s result differs from {judge}'s by {difference:.2g}")
     return difference
 
 

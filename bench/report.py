@@ -9,6 +9,7 @@ from statistics import geometric_mean
 from rich import box
 from rich.table import Table
 
+from bench.fusion import FUSED, UNFUSED, Fusion
 from bench.measure import OURS, Result
 from bench.startup import Startup
 from irc.tools.timing import format_seconds
@@ -45,6 +46,15 @@ def compile_table(startups: Mapping[str, Startup]) -> Table:
     for name, startup in startups.items():
         cold, cached = map(format_seconds, (startup.cold_seconds, startup.cached_seconds))
         table.add_row(name, cold, f"{startup.cold_bytes / 1e6:.0f} MB", cached)
+    return table
+
+
+def fusion_table(fusions: Mapping[str, Fusion]) -> Table:
+    table = _table("fusion", UNFUSED, FUSED, "ratio", f"workspace, {UNFUSED}", FUSED)
+    for name, fusion in fusions.items():
+        times = [fusion.seconds[form] for form in (UNFUSED, FUSED)]
+        sizes = (f"{fusion.workspace_bytes[form] / 1e6:.1f} MB" for form in (UNFUSED, FUSED))
+        table.add_row(name, *map(format_seconds, times), _ratio(times[0] / times[1]), *sizes)
     return table
 
 

@@ -77,7 +77,7 @@ OTHER: Suite = {
     "transpose-1000x1500": lambda: transpose(1000, 1500),
 }
 
-NETWORKS: Suite = {
+NETWORKS: dict[str, Callable[[], Network]] = {
     "resnet-18": lambda: resnet((2, 2, 2, 2)),
     "resnet-50": lambda: resnet((3, 4, 6, 3), bottlenecks=True),
     "mobilenet-v2": mobilenet_v2,
@@ -97,6 +97,9 @@ RACES = {
     "call": CALL,
 }
 """The suites in which irc runs beside its peers."""
+
+FUSIONS = {name: NETWORKS[name] for name in ("conv-chain-16x512", "mobilenet-v2")}
+"""The networks that are timed with and without the fusion of layers."""
 
 COLD_COMPILES: Suite = {
     name: (MATMUL | CONV | MEMORY | NETWORKS)[name]

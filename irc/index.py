@@ -162,6 +162,16 @@ class Index:
         return _DIVISIONS.isdisjoint(map(type, self.terms))
 
     @property
+    def never_falls(self) -> bool:
+        """Whether it is evident that it does not decrease when a variable increases."""
+        return all(
+            weight > 0
+            and not isinstance(atom, Mod)
+            and (not isinstance(atom, FloorDiv) or atom.dividend.never_falls)
+            for atom, weight in self.terms.items()
+        )
+
+    @property
     def variable(self) -> Any | None:
         """The variable that this expression is, if it is nothing more."""
         if self.constant or not self.is_linear or list(self.terms.values()) != [1]:

@@ -1,11 +1,12 @@
 """Applies random steps and passes to random programs. Each is refused or keeps the result.
 
-    python test/fuzz.py FIRST LAST [--jobs N] [--gpu | --vta | --nki]
+    python test/fuzz.py FIRST LAST [--jobs N] [--gpu | --vta | --nki | --layers]
 
 runs the seeds from FIRST to just under LAST. The tests run a few of them. With `--gpu` the steps
 are those of a GPU, and what is compiled runs on cuda-sim. With `--vta`, layers of bytes run on
 vta-sim, for several builds, under the automatic schedule and under random ones. With `--nki`,
-programs of floats run on nki-sim, under the automatic schedule and then with slips in it.
+programs of floats run on nki-sim, under the automatic schedule and then with slips in it. With
+`--layers`, chains of layers are fused.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from cuda_runs import simulate
 from nki_programs import assert_like_reference, random_program, with_slip
+from random_chains import LayerChain, fusing_step
 from random_convnets import ConvNetwork
 from random_programs import Network
 from random_schedules import (
@@ -42,10 +44,13 @@ from irc.analysis.verify import verify
 from irc.backends.reference.interpreter import run_function
 from irc.backends.signature import signature_of
 from irc.dialects.functions import entry_of
+from irc.dialects.tensor import ComputeOp
 from irc.passes.manager import run_passes
 from irc.passes.options import build_passes
 from irc.passes.registry import PASSES
 from irc.schedule.apply import apply_step
+from irc.schedule.lookup import stages_in
+from irc.schedule.schedule import Step
 
 LOOP_PASSES = [
     *("irc-tile{sizes=2,3}", "irc-tile{sizes=4}", "irc-interchange{order=1,0}", "irc-fuse-loops"),
@@ -111,6 +116,25 @@ def check(seed, target=None):
             log.append(name)
             run_pipeline(module, name)
     return [step.primitive for step in log if not isinstance(step, str)]
+
+
+def check_fused(seed, target=None):
+    """Fuses layers, takes steps inside the bands, and rolls. Every third seed is compiled."""
+    random, target = Random(seed), target or ("cpu" if seed % 3 == 0 else "reference")
+    module, log = irc.parse(LayerChain(seed).text), []
+    layouts = "irc-fuse,irc-cpu-layouts,irc-fold-constants,irc-lower-layouts,irc-fuse"
+    with keeping_result(module, seed, target, log):
+        run_pipeline(module, random.choice(("irc-import", "irc-fuse", layouts, layouts)))
+        if "conv" in (name := random.choice(stages_in(entry_of(module), ComputeOp))[0]):
+            try_step(module, Step("winograd", name, (random.choice((2, 4)),)), log)
+        run_pipeline(module, "irc-lower-to-loops")
+        for _ in range(random.randint(1, 3)):
+            try_step(module, fusing_step(entry_of(module), random), log)
+        for number in range(random.choice((0, 0, 6)), 0, -1):
+            try_step(module, loop_step(entry_of(module), random, marks=number < 2), log)
+        if target == "reference":
+            run_pipeline(module, "irc-roll-buffers")
+    return [step.primitive for step in log]
 
 
 def check_for_gpu(seed, target=None):
@@ -220,10 +244,12 @@ def main():
     parser.add_argument("--gpu", action="store_true", help="bind, cache and simulate")
     parser.add_argument("--vta", action="store_true", help="compile layers of bytes for VTA")
     parser.add_argument("--nki", action="store_true", help="compile programs for Trainium")
+    parser.add_argument("--layers", action="store_true", help="fuse chains of layers")
     flags = parser.parse_args()
     os.environ["IRC_CACHE_MB"] = "0"
     seeds, applied = range(flags.first, flags.last), Counter()
     modes = {check_for_gpu: flags.gpu, check_for_vta: flags.vta, check_for_nki: flags.nki}
+    modes[check_fused] = flags.layers
     checker = next((mode for mode, is_chosen in modes.items() if is_chosen), check)
     outcome = partial(_outcome, checker=checker)
     with ProcessPoolExecutor(flags.jobs) as pool:

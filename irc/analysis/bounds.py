@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from xdsl.ir import SSAValue
 
@@ -58,6 +59,15 @@ def is_safe(access: AccessOp) -> bool:
     The verifier has proved that of a static access.
     """
     return access.fallback is not None or is_static(access) or overrun(access) is None
+
+
+def binding_ends(ends: Sequence[Index]) -> list[Index]:
+    """Upper bounds, less those that the bounds of the loops around keep above another."""
+    kept = list(ends)
+    for end in reversed(ends):
+        if any(other is not end and _follows(end - other, interval_of) for other in kept):
+            kept.remove(end)
+    return kept
 
 
 def _follows(condition: Index, ranges: Ranges) -> bool:

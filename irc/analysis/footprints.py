@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from math import inf
+from math import gcd, inf
 
 from irc.analysis.loops import (
     interval_of,
@@ -16,7 +16,7 @@ from irc.analysis.loops import (
     tidy,
 )
 from irc.analysis.sizes import sizes_of
-from irc.dialects.affine import ForOp
+from irc.dialects.affine import ForOp, StoreOp
 from irc.dialects.indexed import AccessOp, Lane
 from irc.index import Division, FloorDiv, Index, Mod
 
@@ -61,6 +61,14 @@ def reach_of(accesses: Sequence[AccessOp], loop: ForOp) -> list[Span] | None:
     return box
 
 
+def patch_of(accesses: Sequence[AccessOp]) -> list[int]:
+    """How many elements along each dimension one iteration stores. Mostly that is one."""
+    only_stores = all(isinstance(access, StoreOp) for access in accesses)
+    subscripts = zip(*(access.indices for access in accesses), strict=False)
+    steps = (gcd(*(w for index in each for w in index.terms.values())) for each in subscripts)
+    return [max(step, 1) if only_stores else 1 for step in steps]
+
+
 def upper_bounds(index: Index, loops: Sequence[ForOp]) -> list[Index]:
     """Expressions that `index` never exceeds while `loops` run, free of their variables."""
     bounds = [tidy(index)]
@@ -68,6 +76,15 @@ def upper_bounds(index: Index, loops: Sequence[ForOp]) -> list[Index]:
         if any(loop.variable in bound.variables for bound in bounds):
             bounds = smallest(new for bound in bounds for new in _without(bound, loop))
     return bounds
+
+
+def common_bounds(each: Sequence[Sequence[Index]]) -> list[Index]:
+    """Given upper bounds on each of some values, those that are known to hold for all."""
+    return [
+        bound
+        for bound in dict.fromkeys(bound for bounds in each for bound in bounds)
+        if all(any(is_at_most(own, bound) for own in bounds) for bounds in each)
+    ]
 
 
 def _without(index: Index, loop: ForOp) -> list[Index]:
@@ -101,12 +118,7 @@ def _common_bounds(accesses: Sequence[AccessOp], dim: int, loop: ForOp, sign: in
     """Upper bounds on the subscript times `sign` that hold for every access."""
     distinct = {(a.indices[dim], a.parent): a for a in accesses}.values()
     each = [upper_bounds(a.indices[dim] * sign, loops_around(a, loop)) for a in distinct]
-    return [
-        bound
-        for bound in dict.fromkeys(bound for bounds in each for bound in bounds)
-        if all(_is_fixed(variable, loop) for variable in bound.variables)
-        and all(any(is_at_most(own, bound) for own in bounds) for bounds in each)
-    ]
+    return [b for b in common_bounds(each) if all(_is_fixed(v, loop) for v in b.variables)]
 
 
 def _is_fixed(variable: object, loop: ForOp) -> bool:

@@ -1,4 +1,4 @@
-"""The CPU pipeline, and the two passes in it that choose a schedule."""
+"""The CPU pipeline, and the passes in it that choose a schedule."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from irc.backends.cpu.runtime import available_threads
 from irc.limits import MAX_THREADS
 from irc.passes.arithmetic import ApproximatePass, ReduceStrengthPass
 from irc.passes.kernels import OutlineKernelsPass, schedule_each_kernel
+from irc.passes.layers import RollBuffersPass
 from irc.passes.lowering import (
     ImportPass,
     LowerLayoutsPass,
@@ -32,6 +33,7 @@ from irc.passes.tensors import (
     ResolveSubscriptsPass,
     WidenAccumulatorsPass,
 )
+from irc.schedule.cpu.layers import schedule_layers
 from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
 from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
@@ -61,8 +63,11 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         FusePass(),
         LowerToLoopsPass(),
         *([LoopStepsPass(schedule)] if schedule else []),
+        CpuLayersPass(cpu.name, threads),
         OutlineKernelsPass(),
         CpuLoopsPass(cpu.name, threads),
+        # After the loops are chosen, which is easier while subscripts are plain.
+        RollBuffersPass(),
         SpecializeTailsPass(),
         # After the tails, whose constant lengths settle guards and dissolve loops.
         SimplifyPass(),
@@ -97,6 +102,16 @@ class CpuLayoutsPass(_ForCpu, FunctionPass):
 
     def rewrite(self, function: FuncOp) -> None:
         schedule_layouts(Recorder(function), *self.machine)
+
+
+@dataclass(frozen=True)
+class CpuLayersPass(_ForCpu, FunctionPass):
+    """Runs chains of layers a few rows at a time, where the cost model says that it pays."""
+
+    name = "irc-cpu-layers"
+
+    def rewrite(self, function: FuncOp) -> None:
+        schedule_layers(Recorder(function), *self.machine)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from irc.schedule.schedule import Step
 from irc.transforms.editing import NAMED_OPS
 from irc.transforms.fusion import is_kept, keep
 
-_UNSHAPING = ("inline", "compute_root", "compute_at")
+_UNSHAPING = ("inline", "compute_root", "compute_at", "fuse_layers")
 """The steps that say where a stage runs, and leave its own loops to the automatic scheduler."""
 
 

@@ -152,6 +152,8 @@ class Nest:
     """Whether the nest is one accumulation that may be reordered."""
     dynamic: frozenset[str] = frozenset()
     """The axes whose extents are estimates."""
+    ragged: frozenset[str] = frozenset()
+    """The axes whose loops may start late, as in the first band of fused layers."""
     whole: frozenset[str] = frozenset()
     """The axes that a task must cover if it is to make and consume its own copies."""
 
@@ -215,6 +217,7 @@ def nest_of_stage(stage: StageOp) -> Nest | None:
         tuple(_operand(write, names) for write in writes),
         _operations(stage, [write.combiner.data for write in accumulates]),
         unordered=len(writes) == 1 and any(write.unordered is not None for write in accumulates),
+        ragged=frozenset(loop.label for loop in loops if len(loop.lower) > 1),
         dynamic=dynamic,
     )
 

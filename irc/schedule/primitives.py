@@ -15,6 +15,7 @@ from xdsl.ir import Operation
 from irc.analysis.bindings import spare_threads
 from irc.analysis.buffers import accesses_in
 from irc.analysis.launches import is_shared
+from irc.analysis.layers import chain_before
 from irc.analysis.loops import is_defined_in, loops_around, loops_of, stage_of
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import error_at
@@ -35,6 +36,7 @@ from irc.schedule.lookup import (
 from irc.transforms import epilogues, fission, fusion, layouts, loops, placement, storage, threads
 from irc.transforms.accumulators import accumulate_at
 from irc.transforms.cooperation import cooperate
+from irc.transforms.depth_first import Halo, fuse_layers
 from irc.transforms.double_buffering import double_buffer
 from irc.transforms.editing import function_of, transaction
 from irc.transforms.forwarding import inline_stage
@@ -176,6 +178,17 @@ def _compute_at(stage: StageOp, host: str, loop: str) -> None:
             raise refusal from None
 
 
+def _fuse_layers(
+    stage: StageOp, loop: str, size: int, *, first: str | None = None, halo: str = "keep"
+) -> None:
+    if halo not in list(Halo):
+        raise error_at(stage, f"expected {' or '.join(Halo)} for the halo, got '{halo}'")
+    chain = chain_before(stage, find_loop(stage, loop))
+    if first is not None:
+        chain = chain.since(find_stage(function_of(stage), first, StageOp))
+    fuse_layers(chain, size, Halo(halo))
+
+
 def _cache_read(
     stage: StageOp,
     buffer: str | int,
@@ -301,6 +314,7 @@ ON_LOOPS: Primitives = {
     "fuse_loops": _fuse_loops,
     "distribute": _distribute,
     "compute_at": _compute_at,
+    "fuse_layers": _fuse_layers,
     "cache_read": _cache_read,
     "cache_write": _cache_write,
     "factor": _factor,

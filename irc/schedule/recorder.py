@@ -47,8 +47,8 @@ def step_in_copy(call: CallOp, step: Step) -> Step:
     arguments, options = list(step.arguments), dict(step.options)
     if step.primitive == "compute_at":
         arguments[0] = stage_in_copy(call, str(arguments[0]))
-    if "stage" in options:
-        options["stage"] = stage_in_copy(call, str(options["stage"]))
+    for key in options.keys() & {"stage", "first"}:
+        options[key] = stage_in_copy(call, str(options[key]))
     stage = step.stage and stage_in_copy(call, step.stage)
     return replace(step, stage=stage, arguments=tuple(arguments), options=options)
 

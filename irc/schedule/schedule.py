@@ -162,6 +162,17 @@ class Stage:
         """
         self._add("compute_at", host, loop)
 
+    def fuse_layers(
+        self, loop: str, size: int, *, first: str | None = None, halo: str | None = None
+    ) -> None:
+        """Runs this stage `size` iterations of `loop` at a time, with the layers that lead to it.
+
+        They go into the loop `band` of a new stage, `NAME.layers`. They start at the stage `first`,
+        or as early as they can. Rows that two bands need are kept, or with `halo="recompute"`
+        computed in each.
+        """
+        self._add("fuse_layers", loop, size, first=first, halo=halo)
+
     def cache_read(
         self,
         buffer: str | int,

@@ -9,7 +9,7 @@ from math import prod
 from xdsl.ir import SSAValue
 
 from irc.analysis.buffers import accesses_in, root_of
-from irc.analysis.loops import perfect_nest, stage_of
+from irc.analysis.loops import loops_around, perfect_nest, stage_of
 from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AllocOp, StageOp, StoreOp
 from irc.dialects.indexed import AccessOp
@@ -124,7 +124,13 @@ def users_of(buffer: SSAValue) -> set[StageOp | None]:
     """The stages that access `buffer`. None stands for any other way to reach it."""
     ops = (use.operation for use in buffer.uses)
     users = {stage_of(op) if isinstance(op, AccessOp) else None for op in ops}
-    return users if isinstance(buffer.owner, AllocOp) else users | {None}
+    if not isinstance(alloc := buffer.owner, AllocOp):
+        return users | {None}
+    # In a loop over bands, another iteration reaches a buffer that stands outside it.
+    is_carried = any(user and user.parent is not alloc.parent for user in users) and all(
+        user and loops_around(user) != loops_around(alloc) for user in users
+    )
+    return users | {None} if is_carried else users
 
 
 def is_free(stage: StageOp) -> bool:

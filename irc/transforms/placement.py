@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import gcd, inf
+from math import inf
 
 from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.cf import AssertOp
 from xdsl.ir import Operation, SSAValue
 
+from irc.analysis.bounds import binding_ends
 from irc.analysis.buffers import accesses_in, root_of, written_roots
 from irc.analysis.dependences import first_answer, require_known_effects, same_element
-from irc.analysis.footprints import Span, footprint
+from irc.analysis.footprints import Span, footprint, patch_of
 from irc.analysis.loops import (
     ancestors,
     captured_by,
@@ -66,7 +67,7 @@ class _Move:
         self.outputs = list(dict.fromkeys(access.source for access in shared if access.WRITES))
         self.own = [access for access in shared if root_of(access.source) in _roots(self.outputs)]
         self.reads = [access for access in shared if access not in self.own]
-        self.patch = _patch_of(self.own)
+        self.patch = patch_of(self.own)
         self.dims = self._dimensions()
 
     def apply(self) -> None:
@@ -76,7 +77,7 @@ class _Move:
         self._check_order()
         box = self._needed() if self.is_producer else self._finished()
         needed = [op for stage in self.stages for op in self._definitions(stage)]
-        refills = self._starts_afresh()
+        refills = self._starts_afresh() and self._is_fresh()
 
         Builder.before(self.host).move(op for op in self.between if op in needed)
         at_end = Builder(self.loop.body.block, self.loop.location)
@@ -139,6 +140,12 @@ class _Move:
                 return False
         return True
 
+    def _is_fresh(self) -> bool:
+        """Whether the outputs are temporaries that no loop around the stages carries along."""
+        around = loops_around(self.stages[0])
+        owners = (output.owner for output in self.outputs)
+        return all(isinstance(op, AllocOp) and loops_around(op) == around for op in owners)
+
     def _check_order(self) -> None:
         """The ops that the stages move across must not touch what they depend on."""
         inputs, outputs = _roots([read.source for read in self.reads]), _roots(self.outputs)
@@ -165,9 +172,8 @@ class _Move:
         if any(use.WRITES for use in uses) or not self._starts_afresh():
             self._check_once(box)
         users = {use.operation for output in self.outputs for use in output.uses}
-        private = all(isinstance(output.owner, AllocOp) for output in self.outputs)
         checks = any(isinstance(op, AssertOp) for stage in self.stages for op in stage.walk())
-        if checks or not private or users - {*uses, *self.own}:
+        if checks or not self._is_fresh() or users - {*uses, *self.own}:
             self._check_whole(box)
         return box
 
@@ -262,14 +268,6 @@ def _roots(buffers: Sequence[SSAValue]) -> set[SSAValue]:
     return set(map(root_of, buffers))
 
 
-def _patch_of(accesses: Sequence[AccessOp]) -> list[int]:
-    """How many elements along each dimension one iteration stores. Mostly that is one."""
-    only_stores = all(isinstance(access, StoreOp) for access in accesses)
-    subscripts = zip(*(access.indices for access in accesses), strict=False)
-    steps = (gcd(*(w for index in each for w in index.terms.values())) for each in subscripts)
-    return [max(step, 1) if only_stores else 1 for step in steps]
-
-
 def _in_patches(span: Span, size: int) -> Span:
     if size == 1:
         return span
@@ -286,7 +284,10 @@ def _symbols(formula: Formula) -> list[Index]:
 def _confine(loop: ForOp, span: Span) -> None:
     """Runs only the iterations in `span`, and counts them from its start."""
     lower = largest([Index.of(0), *(bound - span.start for bound in loop.lower)])
-    loop.set_bounds(lower, smallest([*span.lengths, *(end - span.start for end in loop.upper)]))
+    upper = smallest([*span.lengths, *(end - span.start for end in loop.upper)])
+    if loop.operands:  # Its bounds may only repeat those of the loops that it has moved into.
+        lower, upper = [-n for n in binding_ends([-n for n in lower])], binding_ends(upper)
+    loop.set_bounds(lower, upper)
     shifted = span.start + Index.of(loop.variable)
     substitute(loop.variable, shifted, Builder.at_start(loop.body.block, loop.location))
 

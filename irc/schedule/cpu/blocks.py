@@ -118,7 +118,7 @@ class _Model:
             (*self.batches, *self.rows, *self.columns),
         ]
         self._tried: set[object] = set()
-        self._footprints: dict[tuple[int, ...], list[Footprint]] = {}
+        self._footprints: dict[tuple[int | None, ...], list[Footprint]] = {}
 
     @property
     def overflows(self) -> bool:

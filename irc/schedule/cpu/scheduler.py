@@ -24,6 +24,9 @@ from irc.schedule.schedule import Step
 from irc.schedule.stages import updates_in_place
 from irc.targets.cpu import Cpu
 
+_NESTED_SHARE = 4
+"""A stage in another's loop gets this part of the L2 cache, since its neighbours need the rest."""
+
 
 def schedule_layouts(recorder: Recorder, cpu: Cpu, threads: int) -> None:
     """Producers go first, so that each stage knows how its operands arrive."""
@@ -58,7 +61,10 @@ def schedule_loops(recorder: Recorder, cpu: Cpu, threads: int) -> None:
     for only_reductions in (True, False):
         while stage := _next_stage(recorder, done, only_reductions):
             done.add(stage.stage.data)
-            _schedule(recorder, stage, cpu, threads if stage_of(stage) is None else 1)
+            if stage_of(stage) is None:
+                _schedule(recorder, stage, cpu, threads)
+            else:
+                _schedule(recorder, stage, replace(cpu, l2_bytes=cpu.l2_bytes // _NESTED_SHARE), 1)
     for _, stage in stages_in(recorder.function, StageOp):
         stage.scheduled = UnitAttr()
 

@@ -69,7 +69,7 @@ def _shapes(nest: Nest, vector: str, width: int, cpu: Cpu) -> Iterator[Extents]:
     """Rows along one axis, or all of one short axis and some of another. Inner axes come first."""
     vectors = ceil(width / cpu.lanes(nest.item_bytes))
     most = cpu.registers // vectors
-    axes = [axis for axis in reversed(nest.parallel) if axis != vector]
+    axes = [axis for axis in reversed(nest.parallel) if axis not in (vector, *nest.ragged)]
     if sharing_axes(nest, vector):
         # Rows along a batch would share nothing, and stream their weights from far apart.
         axes = [axis for axis in axes if any(axis not in read.steps for read in nest.reads)]
