@@ -81,7 +81,7 @@ def _folds(alloc: AllocOp, accesses: Sequence[AccessOp]) -> dict[int, _Fold]:
         stride = 0 if is_fresh else span.start.stride(loop.variable)
         if stride is None or stride < 0 or (stride and loop.kind is not LoopKind.SERIAL):
             continue
-        if not 0 < span.size < size or not _is_known_at(alloc, span.start, loop):
+        if not 0 < span.size < size or not _follows_loops(span.start, alloc, loop):
             continue
         fold = _Fold(size, int(span.size), None if stride else span.start)
         if all(fold.keeps_vectors(access, access.indices[dim]) for access in accesses):
@@ -97,7 +97,7 @@ def _loop_through(alloc: AllocOp, accesses: Sequence[AccessOp]) -> ForOp | None:
     return shared or next(reversed(loops_around(alloc)), None)
 
 
-def _is_known_at(alloc: AllocOp, start: Index, loop: ForOp) -> bool:
-    """Whether `start` follows only `loop` and the loops around the allocation."""
+def _follows_loops(start: Index, alloc: AllocOp, loop: ForOp) -> bool:
+    """Whether `start` moves, and only with `loop` and the loops around the allocation."""
     around = [loop, *loops_around(alloc)]
-    return all(loop_of(variable) in around for variable in start.variables)
+    return not start.is_constant and all(loop_of(v) in around for v in start.variables)

@@ -127,9 +127,14 @@ def test_the_automatic_schedule_replays_as_text(seed):
 
 
 CALLS = {"irc-tile": "{sizes=2,3}", "irc-interchange": "{order=1,0}"}
+DEVICES = ("cuda", "accel", "vta", "nki")
+TESTED_APART = {name for name, member in PASSES.items() if member.__module__.endswith(DEVICES)}
+TESTED_APART |= {"irc-apply-schedule", "irc-export", "irc-virtual-threads"}
+TESTED_APART |= {"irc-cpu-layers", "irc-roll-buffers"}
+"""They act on none of the samples, or give what only a simulator runs."""
 
 
-@pytest.mark.parametrize("name", sorted(set(PASSES) - {"irc-apply-schedule", "irc-export"}))
+@pytest.mark.parametrize("name", sorted(set(PASSES) - TESTED_APART))
 def test_each_pass_alone_keeps_results(name):
     """The interpreter runs the pass's output, so no later pass can mend or hide a fault."""
     members = [member.name for member in CpuPipeline().passes()]
