@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 
+from xdsl.dialects.builtin import i32
+from xdsl.ir import Attribute
+
 from irc.frontends.onnx.emitter import Emitter, Rule, resized
+from irc.frontends.onnx.operators.products import less_zero_point
 from irc.frontends.onnx.operators.windows import (
     AutoPad,
     Sizes,
@@ -25,10 +29,16 @@ from irc.index import Index, linearize
 
 
 def _convolve(
-    node: Emitter, x: Tensor, w: Tensor, bias: Tensor | None, groups: int, slides: Sequence[Slide]
+    node: Emitter,
+    x: Tensor,
+    w: Tensor,
+    bias: Tensor | None,
+    groups: int,
+    slides: Sequence[Slide],
+    wide: Attribute | None = None,
 ) -> Tensor:
     """`x` is already padded. Groups get an axis of their own, so every subscript is linear."""
-    batch, (filters, depth) = x.shape[0], w.shape[:2]
+    batch, (filters, depth), type = x.shape[0], w.shape[:2], wide or x.element
     if groups == 1:
         outer, inner, reading = {"k": filters}, {"c": depth}, "c"
     elif depth == 1:
@@ -46,10 +56,10 @@ def _convolve(
             at = dict(zip([*axes, *summed], [*indices, *along], strict=True))
             pixel = map(Slide.at, slides, (at[a] for a in windows), (at[a] for a in taps))
             image = x[at["n"], *(at[name] for name in reading), *pixel]
-            return image * w[[at[name] for name in (*outer, *summed)]]
+            return image.astype(type) * w[[at[name] for name in (*outer, *summed)]].astype(type)
 
         channel = linearize(indices[1 : 1 + len(outer)], outer.values())
-        return node.reduce(summed, "add", bias[channel] if bias else x.element, term)
+        return node.reduce(summed, "add", bias[channel] if bias else type, term)
 
     return node.reshape(node.compute(axes, element), [batch, filters, *windows.values()])
 
@@ -85,6 +95,27 @@ def _conv(
     _check_channels(node, x, bias, w.shape[1] * group, w.shape[0])
     slides = slides_of(node, x, w.shape[2:], strides, dilations, pads, auto_pad)
     return _convolve(node, with_margins(node, x, slides, 0), w, bias, group, slides)
+
+
+def _conv_integer(
+    node: Emitter,
+    x: Tensor,
+    w: Tensor,
+    x_zero: Tensor | None = None,
+    w_zero: Tensor | None = None,
+    *,
+    auto_pad: AutoPad = "NOTSET",
+    dilations: Sizes = None,
+    group: int = 1,
+    kernel_shape: Sizes = None,
+    pads: Sizes = None,
+    strides: Sizes = None,
+) -> Tensor:
+    _check_filters(node, x, w, kernel_shape, group)
+    _check_channels(node, x, None, w.shape[1] * group, w.shape[0])
+    slides = slides_of(node, x, w.shape[2:], strides, dilations, pads, auto_pad)
+    x, w = less_zero_point(node, x, x_zero, None), less_zero_point(node, w, w_zero, 0)
+    return _convolve(node, with_margins(node, x, slides, 0), w, None, group, slides, i32)
 
 
 @dataclass(frozen=True)
@@ -197,4 +228,8 @@ def _flipped(node: Emitter, w: Tensor, groups: int, scatters: Sequence[_Scatter]
     return node.reshape(node.compute([*outer, *inner], element, "flip"), [prod(outer), *inner])
 
 
-RULES: dict[str, Rule] = {"Conv": _conv, "ConvTranspose": _conv_transpose}
+RULES: dict[str, Rule] = {
+    "Conv": _conv,
+    "ConvInteger": _conv_integer,
+    "ConvTranspose": _conv_transpose,
+}

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import mul
 
-from xdsl.dialects.builtin import f64
+from xdsl.dialects.builtin import f64, i32
+from xdsl.ir import Attribute
 
 from irc.dialects.elements import is_float
 from irc.frontends.onnx.emitter import Emitter, Rule
@@ -23,9 +24,13 @@ _TERM = r"[a-zA-Z]*(?:\.\.\.)?[a-zA-Z]*"
 
 
 def _contract(
-    node: Emitter, operands: Sequence[tuple[Tensor, Labels]], result: Labels, part: str = ""
+    node: Emitter,
+    operands: Sequence[tuple[Tensor, Labels]],
+    result: Labels,
+    wide: Attribute | None = None,
 ) -> Tensor:
-    """Sums products over the axes that `result` lacks. A size of 1 broadcasts."""
+    """Sums products, in the type `wide`, over the axes that `result` lacks. A 1 broadcasts."""
+    type = wide or operands[0][0].element
     sizes: dict[str, int] = {}
     shapes = " and ".join(str(list(x.shape)) for x, _ in operands)
     for x, labels in operands:
@@ -42,11 +47,11 @@ def _contract(
                 x[[at[a] if n == sizes[a] else 0 for a, n in zip(labels, x.shape, strict=True)]]
                 for x, labels in operands
             )
-            return reduce(mul, factors)
+            return reduce(mul, (factor.astype(type) for factor in factors))
 
-        return node.reduce(summed, "add", operands[0][0].element, term) if summed else term()
+        return node.reduce(summed, "add", type, term) if summed else term()
 
-    return node.compute({label: sizes[label] for label in result}, element, part)
+    return node.compute({label: sizes[label] for label in result}, element)
 
 
 def _batch_labels(rank: int) -> list[str]:
@@ -54,7 +59,12 @@ def _batch_labels(rank: int) -> list[str]:
 
 
 def _product(
-    node: Emitter, a: Tensor, b: Tensor, rows: Labels = "ik", columns: Labels = "kj"
+    node: Emitter,
+    a: Tensor,
+    b: Tensor,
+    rows: Labels = "ik",
+    columns: Labels = "kj",
+    wide: Attribute | None = None,
 ) -> Tensor:
     """NumPy's `matmul`, where `rows` and `columns` name the last two dimensions of each side."""
     problem = f"cannot multiply the shapes {list(a.shape)} and {list(b.shape)}"
@@ -64,11 +74,32 @@ def _product(
     right = [*batch, *columns][-b.rank :] if b.rank > 1 else ["k"]
     node.require(a.shape[left.index("k")] == b.shape[right.index("k")], problem)
     result = [*batch, *"i" * (a.rank > 1), *"j" * (b.rank > 1)]
-    return _contract(node, [(a, left), (b, right)], result)
+    return _contract(node, [(a, left), (b, right)], result, wide)
 
 
 def _matmul(node: Emitter, a: Tensor, b: Tensor) -> Tensor:
     return _product(node, a, b)
+
+
+def less_zero_point(node: Emitter, x: Tensor, zero: Tensor | None, dim: int | None) -> Tensor:
+    """In i32, unless there is nothing to subtract. A list has a zero point for each of `dim`."""
+    if zero is None:
+        return x
+    if zero.size == 1 or dim is None:
+        zero = node.single(zero, "zero_point")
+    elif zero.rank == 1:
+        zero = node.reshape(zero, [zero.size, *[1] * (x.rank - 1 - node.axis(dim, x.rank))])
+    node.require_broadcast(zero, x.shape)
+    if (known := node.known(zero)) is not None and not known.any():
+        return x
+    return node.map(lambda a, b: a.astype(i32) - b.astype(i32), x, zero, part="centred")
+
+
+def _matmul_integer(
+    node: Emitter, a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None
+) -> Tensor:
+    a, b = less_zero_point(node, a, a_zero, -2), less_zero_point(node, b, b_zero, -1)
+    return _product(node, a, b, wide=i32)
 
 
 def _gemm(
@@ -125,4 +156,9 @@ def _einsum(node: Emitter, *inputs: Tensor, equation: str) -> Tensor:
     return _contract(node, operands, result)
 
 
-RULES: dict[str, Rule] = {"Einsum": _einsum, "Gemm": _gemm, "MatMul": _matmul}
+RULES: dict[str, Rule] = {
+    "Einsum": _einsum,
+    "Gemm": _gemm,
+    "MatMul": _matmul,
+    "MatMulInteger": _matmul_integer,
+}
