@@ -42,6 +42,7 @@ from irc.transforms.editing import function_of, transaction
 from irc.transforms.forwarding import inline_stage
 from irc.transforms.gather import gathered
 from irc.transforms.loops import Tail
+from irc.transforms.narrowing import narrow_factors
 from irc.transforms.prefetch import prefetch
 from irc.transforms.reindexing import cache_by_loops
 from irc.transforms.scales import fold_scales
@@ -83,6 +84,10 @@ def _fold_scales(stage: TensorStage) -> None:
 
 def _winograd(stage: TensorStage, size: int) -> None:
     winograd(_with_axes(stage), size)
+
+
+def _narrow_factors(stage: TensorStage) -> None:
+    narrow_factors(_with_axes(stage))
 
 
 def _defer_init(stage: TensorStage) -> None:
@@ -291,6 +296,7 @@ ON_TENSORS: Primitives = {
     "move_last": _move_last,
     "fold_scales": _fold_scales,
     "winograd": _winograd,
+    "narrow_factors": _narrow_factors,
     "defer_init": _defer_init,
     "hoist_operands": _hoist_operands,
     "split_bytes": _split_bytes,

@@ -102,6 +102,10 @@ class Stage:
         """
         self._add("winograd", size)
 
+    def narrow_factors(self) -> None:
+        """Has an integer sum multiply signed bytes, and corrects its start for their offsets."""
+        self._add("narrow_factors")
+
     def defer_init(self) -> None:
         """Starts a reduction from zero, and adds its initial value in the epilogue."""
         self._add("defer_init")

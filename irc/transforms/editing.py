@@ -182,6 +182,16 @@ def body_of(op: AxesOp) -> list[Operation]:
     return list(op.body.block.ops)[:-1]
 
 
+def needed_for(values: Iterable[SSAValue], scope: AxesOp) -> list[Operation]:
+    """The ops of a scalar body that `values` depend on, in order."""
+    wanted, needed = {*values}, []
+    for op in reversed(body_of(scope)):
+        if not wanted.isdisjoint(op.results):
+            wanted.update(captured_by(op))
+            needed.append(op)
+    return needed[::-1]
+
+
 def build_nest(
     builder: Builder, loops: Iterable[tuple[str, Sequence[Subscript]]]
 ) -> tuple[Builder, list[Index]]:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-
 from xdsl.dialects.builtin import i8
 from xdsl.dialects.cf import AssertOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from irc.analysis.loops import captured_by
 from irc.dialects.building import Builder, error_at, ops_of, replace
 from irc.dialects.elements import constant_of, dtype_of, is_float, scalar_constant
 from irc.dialects.functions import is_unordered
 from irc.dialects.scalars import identity_of, scalar_op
 from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, YieldOp
-from irc.transforms.editing import body_of, copy_ops, fresh_stage, remove_dead_ops
+from irc.transforms.editing import body_of, copy_ops, fresh_stage, needed_for, remove_dead_ops
 from irc.transforms.fusion import keep
 
 
@@ -61,7 +58,7 @@ def hoist_operands(compute: ComputeOp, axis_name: str) -> None:
         raise error_at(compute, f"expected one of the axes {', '.join(compute.names)}")
     along = compute.axes[compute.names.index(axis_name)]
     for value in side_operands(compute):
-        ops = _needed_for([value], compute)
+        ops = needed_for([value], compute)
         used = {along, value, *(operand for op in ops for operand in op.operands)}
         axes = [axis for axis in compute.axes if axis in used]
         name = fresh_stage(f"{compute.stage.data}.operand", compute)
@@ -89,7 +86,7 @@ def split_bytes(compute: ComputeOp) -> None:
     axes, builder = dict(zip(compute.names, compute.shape, strict=True)), Builder.before(compute)
     planes = builder.insert(ComputeOp(compute.stage.data, axes, [i8] * count))
     inside, point = builder.inside(planes), dict(zip(compute.axes, planes.axes, strict=True))
-    (rest,), low_first = copy_ops(_needed_for([total], compute), [total], inside, point), []
+    (rest,), low_first = copy_ops(needed_for([total], compute), [total], inside, point), []
     eight = inside.value(scalar_constant(8, total.type))
     for number in range(count):
         rest = inside.value(scalar_op("arith.shrsi", [rest, eight])) if number else rest
@@ -135,12 +132,3 @@ def _epilogue_of(compute: ComputeOp) -> list[Operation]:
         if isinstance(op, ReduceOp) or any(value.owner in found for value in op.operands):
             found.append(op)
     return found
-
-
-def _needed_for(values: Iterable[SSAValue], compute: ComputeOp) -> Sequence[Operation]:
-    wanted, needed = {*values}, []
-    for op in reversed(body_of(compute)):
-        if not wanted.isdisjoint(op.results):
-            wanted.update(captured_by(op))
-            needed.append(op)
-    return needed[::-1]

@@ -22,6 +22,7 @@ conv:
   move_last c
   fold_scales
   winograd 4
+  narrow_factors
   defer_init
   hoist_operands k
   split_bytes
@@ -67,6 +68,7 @@ def in_python():
     conv.move_last("c")
     conv.fold_scales()
     conv.winograd(4)
+    conv.narrow_factors()
     conv.defer_init()
     conv.hoist_operands("k")
     conv.split_bytes()

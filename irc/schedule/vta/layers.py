@@ -21,7 +21,7 @@ from irc.errors import Error
 from irc.remarks import remark
 from irc.schedule.lookup import stages_in
 from irc.schedule.recorder import Recorder
-from irc.schedule.vta.statements import alu_passes, factors_of
+from irc.schedule.vta.statements import alu_passes, factors_of, has_wide_factors
 from irc.targets.vta import Vta
 from irc.transforms.editing import body_of
 from irc.transforms.epilogues import side_operands, starts_empty
@@ -55,6 +55,8 @@ def _prepare(recorder: Recorder, name: str, compute: ComputeOp, vta: Vta) -> Non
     for producer in dict.fromkeys(read.tensor.owner for read in ops_of(reduction, ReadOp)):
         if isinstance(producer, ComputeOp) and _only_widens(producer):
             recorder.attempt("inline", producer.stage.data, name)
+    if has_wide_factors(reduction.yielded[0]):
+        recorder.attempt("narrow_factors", name)
     inputs, weights = _operands(compute, reduction)
     filters = _filter_axes(compute, inputs, weights)[0]
     channels = _channel_axis(reduction, inputs, weights)

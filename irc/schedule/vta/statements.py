@@ -16,17 +16,25 @@ from irc.targets.vta_engines import ALU_OPS, immediates_of
 
 def factors_of(term: SSAValue, combiners: Sequence[str]) -> list[AccessOp]:
     """The two reads of a sum's term. Raises the reason if the GEMM unit cannot do that sum."""
-    product = term.owner
-    widened = [v.owner for v in product.operands] if isinstance(product, arith.MuliOp) else []
-    reads = {op.input.owner: None for op in widened if isinstance(op, arith.ExtSIOp)}
-    factors = [read for read in reads if isinstance(read, AccessOp) and read.accessed.type == i8]
-    if any(isinstance(op, arith.SubiOp) for op in widened):
-        raise Error("its factors have zero points")
+    factors = _byte_reads(term)
     if [*combiners] != ["addi"] or term.type != i32 or len(factors) < 2:
         raise Error("it is no sum of products of i8 in i32")
     if any(read.fallback is not None and array_of(read.fallback) != 0 for read in factors):
         raise Error("DMA pads only with zeros")
     return factors
+
+
+def has_wide_factors(term: SSAValue) -> bool:
+    """Whether it is a product in i32 of anything but two reads of signed bytes."""
+    is_product = isinstance(term.owner, arith.MuliOp) and term.type == i32
+    return is_product and len(_byte_reads(term)) < 2
+
+
+def _byte_reads(term: SSAValue) -> list[AccessOp]:
+    product = term.owner
+    widened = [v.owner for v in product.operands] if isinstance(product, arith.MuliOp) else []
+    reads = {op.input.owner: None for op in widened if isinstance(op, arith.ExtSIOp)}
+    return [read for read in reads if isinstance(read, AccessOp) and read.accessed.type == i8]
 
 
 def alu_passes(total: SSAValue, results: Sequence[SSAValue]) -> int | None:
