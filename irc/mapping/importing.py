@@ -44,6 +44,8 @@ _PASSES = (
     DropDeadResultsPass(),
     ResolveSubscriptsPass(),
     LowerLayoutsPass(),
+    # Before fusion, which would make a layer of a pad and what it pads.
+    InlinePadsPass(),
     FusePass(),
     FoldScalesPass(),
     FoldConstantsPass(),

@@ -91,6 +91,12 @@ class Store:
     def inlet(self) -> Port:
         return self._widest(reads=False)
 
+    @property
+    def ports(self) -> Sequence[Port]:
+        """Those that transfers use. One that both reads and writes comes once, at its widest."""
+        ports = sorted((self.outlet, self.inlet), key=lambda port: port.widest)
+        return [*{port.name: port for port in ports}.values()]
+
     def _widest(self, reads: bool) -> Port:
         ports = (port for (_, way), port in self.memory.ports.items() if (way in READS) == reads)
         return max(ports, key=lambda port: port.widest)

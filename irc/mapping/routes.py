@@ -73,7 +73,7 @@ def _offchip_ports(machine: Machine) -> dict[str, Channel]:
     store = machine.stores[machine.offchip]
     return {
         port.name: Channel(f"{store.memory.name} {port.name}", port.widest, 0, machine.position)
-        for port in (store.outlet, store.inlet)
+        for port in store.ports
         if len(reaching) > 1
     }
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from irc.mapping.problem import Allocation, Problem
 
-_WORK = 1_500_000
+_WORK = 1_000_000
 """The uses of blocks that one search may schedule, by default."""
 _FEWEST, _MOST = 48, 1024
 _RUN_LENGTHS = (1, 2, 3, 4, 6)

@@ -50,7 +50,8 @@ def run_mapping(flags: Namespace) -> None:
     }
     make_folders([flags.out])
     write_files({flags.out / name: text for name, text in files.items()})
-    print(*lines, sep="\n")
+    encoding = sys.stdout.encoding or "utf-8"
+    print("\n".join(lines).encode(encoding, "replace").decode(encoding))
 
 
 def _source(flags: Namespace) -> Source:

@@ -24,6 +24,9 @@ _LONGEST_SHOWN = 40
 def load(path: Path) -> Entry:
     text = read_source(path)
     file = SourceName.of(str(path), text)
+    if spaced := re.search(r"^[^#\n]*?(^ *|[:-])\N{NO-BREAK SPACE}", text, re.MULTILINE):
+        position = _position_at(file, spaced.end() - 1)
+        raise Error("this is a no-break space, where YAML needs an ordinary one", position)
     try:
         documents = [*yaml.compose_all(text, yaml.SafeLoader)]
     except yaml.MarkedYAMLError as error:
@@ -32,7 +35,7 @@ def load(path: Path) -> Entry:
         notes = [note(error.context, _position(file, began))] if began else []
         raise Error(f"this is not valid YAML: {error.problem}", position, notes) from None
     except yaml.reader.ReaderError as error:
-        position = Position(file, text.count("\n", 0, error.position) + 1, 1)
+        position = _position_at(file, error.position)
         raise Error(f"YAML forbids the character U+{error.character:04X}", position) from None
     except RecursionError:
         raise Error("this YAML is nested too deeply", Position(file, 1, 1)) from None
@@ -177,6 +180,11 @@ class Entry:
         for name, (key, value) in flattened(self.node).items():
             path = f"{self.key}.{name}" if self.key else name
             yield replace(self, node=key), Entry(value, self.file, path)
+
+
+def _position_at(file: SourceName, offset: int) -> Position:
+    text = file.text
+    return Position(file, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
 
 
 def _position(file: SourceName, mark: Any) -> Position:

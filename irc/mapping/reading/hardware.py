@@ -113,7 +113,7 @@ def _old_joints(
     dram, position = stores[-1], fields["offchip_core"].position
     buses = {
         port.name: Channel(f"off-chip {port.name}", port.widest, energy, position)
-        for port in (dram.outlet, dram.inlet)
+        for port in dram.ports
     }
     for core in chip:
         yield (offchip, core), buses[dram.outlet.name]
