@@ -1,6 +1,7 @@
 """Programs that the automatic scheduler for Trainium must take, and how they are checked."""
 
 from dataclasses import replace
+from functools import reduce
 from random import Random
 
 import numpy as np
@@ -30,6 +31,11 @@ def add(*shapes, dtype="float32"):
 
 def gelu(x):
     return x * 0.5 * (1 + te.erf(x * 0.70710678))
+
+
+def many_values(x):
+    terms = [te.tanh(x + n) for n in range(30)]
+    return sum(terms) + reduce(te.maximum, terms)
 
 
 def squared_product(m, n, k):
@@ -86,6 +92,11 @@ OPERATORS = {
     "strided pointwise conv": lambda: conv_layer((1, 40, 14, 14), 24, size=1, stride=2),
     "stem": lambda: conv_layer((1, 3, 64, 64), 16, size=7, stride=2, pad=3, pool=(3, 2, 1)),
     "wide image": lambda: conv_layer((1, 4, 6, 700), 8, pad=1, pool=(2, 2)),
+    "one row of windows": lambda: conv_layer((1, 2, 4, 300), 3, size=2, pool=(2, 3)),
+    "patches past SBUF": lambda: conv_layer((1, 3, 224, 224), 130, size=16, stride=16),
+    "windows past SBUF": lambda: max_pool((1, 2, 300, 300), 4, 4),
+    "global pooling": lambda: max_pool((1, 4, 300, 300), 300, 1),
+    "values past SBUF": lambda: elementwise(many_values, (128, 4096)),
     "one channel": lambda: conv_layer((1, 1, 10, 10), 1),
     "one pixel": lambda: conv_layer((2, 8, 3, 3), 8),
 }

@@ -60,7 +60,18 @@ def test_a_transpose_keeps_a_nan_in_its_place(trainium):
     np.testing.assert_array_equal(kernel(x), x.transpose(0, 2, 1))
 
 
-@pytest.mark.parametrize("seed", range(9))
+@pytest.mark.parametrize("odd", [1.0, np.inf])
+def test_trn1_transposes_weights_on_the_tensor_engine_only_if_they_are_finite(odd):
+    weights = np.arange(48, dtype=np.float32).reshape(6, 8)
+    weights[2, 3] = odd
+    w, x, k = te.constant(weights), te.placeholder((8, 5)), te.reduce_axis(8, "k")
+    module = te.build(x, te.compute((6, 5), lambda i, j: te.sum(w[i, k] * x[k, j], k)))
+    kernel, ones = irc.compile(module, "nki-sim", trainium="trn1"), np.ones((8, 5), np.float32)
+    np.testing.assert_array_equal(kernel(ones), weights.sum(1, keepdims=True) * ones[:6])
+    assert str(kernel.schedule).count("space=psum") == 1 + np.isfinite(odd)
+
+
+@pytest.mark.parametrize("seed", [*range(6), 10, 38, 89, 499])
 def test_a_random_program(seed):
     assert "automatic" in check_for_nki(seed, slips=1)
 
@@ -125,9 +136,8 @@ def test_the_reported_schedule_gives_the_same_file(name, tool, tmp_path):
     assert automatic[0] == 0 and tool(f"{command} --schedule {steps}") == automatic
 
 
-@pytest.mark.parametrize("name", ["f16 softmax", "concatenation"])
-def test_the_text_after_any_pass_compiles_to_the_same_instructions(name):
-    module = OPERATORS[name]()
+def test_the_text_after_any_pass_compiles_to_the_same_instructions():
+    module = OPERATORS["square of a matmul"]()
     want = irc.compile(module, "nki-sim").report["utilisation"]
     for each in nki_passes(trainium_target()):
         irc.run_pipeline(module, [each])

@@ -6,8 +6,8 @@ columns become the partitions of the result. The other moves through, a bank of 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, prod
 
 from xdsl.ir import SSAValue
@@ -16,10 +16,14 @@ from irc.dialects.affine import StageOp
 from irc.schedule.lookup import buffers_of, stage_called
 from irc.schedule.nests import Nest, Operand, nest_of_stage
 from irc.schedule.nki.fetches import (
+    box_bytes,
     cache,
     cache_window,
+    can_transpose,
+    fitting_tile,
     has_window,
     is_plain_in,
+    largest_fetch,
 )
 from irc.schedule.primitives import parts_of
 from irc.schedule.recorder import StageRecorder
@@ -68,12 +72,17 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
     sides = list(zip(nest.reads, read_buffers(steps.stage), strict=True))
     (weights, stationary), (image, moving) = sides[found.stationary], sides[1 - found.stationary]
     pooling = _pooling_of(steps, nest, found)
-    sizes = {found.rows: core.max_stationary, found.terms: core.partitions}
-    sizes |= _columns_in_tile(nest, found, pooling.strides if pooling else {}, core)
+    taps = [axis for axis in nest.reducing if axis != found.terms]
+    window = {axis: nest.extents[axis] for axis in taps}
+    filter_bytes = nest.size(tap for tap in taps if tap in weights.steps) * weights.item_bytes
+    most = max(1, largest_fetch(core) // filter_bytes)
+    sizes = {found.rows: min(core.max_stationary, most), found.terms: min(core.partitions, most)}
+    columns = partial(_columns_in_tile, nest, found, pooling.strides if pooling else {})
+    sizes |= fitting_tile(columns, core.max_moving, image, window, core)
     tile = {
         axis: steps.split(axis, n, names=(f"{axis}_tile", axis))[0] for axis, n in sizes.items()
     }
-    taps = [axis for axis in nest.reducing if axis != found.terms]
+    depth = ceil(nest.extents[found.terms] / sizes[found.terms])
     others = [axis for axis in nest.extents if axis not in (*sizes, *taps)]
     outermost = [a for a in others if a in weights.steps or nest.extents[a] == 1]
     pixels = [*(a for a in others if a not in outermost), *(tile[a] for a in found.columns)]
@@ -88,12 +97,12 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
     def fetch(read: Operand, buffer: SSAValue, free: list[str], home: str | None) -> None:
         own_taps = [tap for tap in taps if tap in read.steps]
         each = prod(nest.extents[tap] for tap in own_taps) * prod(sizes[axis] for axis in free)
-        whole = each * read.item_bytes * ceil(nest.extents[found.terms] / core.partitions)
+        whole = each * read.item_bytes * depth
         fits = whole * _RESIDENT_SHARE <= core.sbuf_bytes
         outer = [slices] if home and fits and len([*own_taps, *free]) + 2 <= core.max_axes else []
         by = (found.terms, *outer, *own_taps, *free)
         copy = cache(steps, buffer, home if home and outer else slices, space=SBUF, by=by)
-        if not core.transposes_exactly or not _lies_along(read, found.terms, free[-1]):
+        if not can_transpose(buffer, core) or not _lies_along(read, found.terms, free[-1]):
             copy.reorder(*outer, *own_taps, found.terms, *free)
             return
         block, across = copy.split(free[-1], core.partitions, names=(f"{free[-1]}_block", free[-1]))
@@ -109,10 +118,9 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
     fetch(weights, stationary, [found.rows], tile[found.rows])
     if has_window(image) and not _lies_along(image, found.terms, found.columns[-1]):
         # With all its channels at once, a tile loads while the whole of the last one is used.
-        box = {axis: nest.extents[axis] for axis in taps} | {a: sizes[a] for a in found.columns}
-        depth = ceil(nest.extents[found.terms] / core.partitions)
-        if depth > 1 and _box_bytes(image, box) * depth * _RESIDENT_SHARE <= core.sbuf_bytes:
-            cache_window(steps, moving, image, found.terms, tiles[-1], wrap=core.partitions)
+        box = window | {axis: sizes[axis] for axis in found.columns}
+        if depth > 1 and box_bytes(image, box) * depth * _RESIDENT_SHARE <= core.sbuf_bytes:
+            cache_window(steps, moving, image, found.terms, tiles[-1], wrap=sizes[found.terms])
         else:
             cache_window(steps, moving, image, found.terms, slices)
     else:
@@ -121,24 +129,16 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
         _pool_in_sbuf(pool, tiles[-1])
 
 
-def _box_bytes(read: Operand, extents: Mapping[str, int]) -> int:
-    sides = (
-        1 + sum(abs(index.stride(axis) or 0) * (n - 1) for axis, n in extents.items())
-        for index in read.indices
-    )
-    return prod(sides) * read.item_bytes
-
-
 def _lies_along(read: Operand, terms: str, other: str) -> bool:
     """Whether a row of `read` in HBM runs along the terms, so that it has to be transposed."""
     return abs(read.steps[terms]) < abs(read.steps[other])
 
 
 def _columns_in_tile(
-    nest: Nest, found: Product, strides: dict[str, int], core: Trainium
+    nest: Nest, found: Product, strides: dict[str, int], most: int
 ) -> dict[str, int]:
     """Fills a bank, with several rows where they are short, and with whole windows of a pooling."""
-    sizes, room = {}, core.max_moving // prod(strides.get(axis, 1) for axis in found.columns)
+    sizes, room = {}, max(1, most // prod(strides.values()))
     for axis in reversed(found.columns):
         stride = strides.get(axis, 1)
         windows = ceil(nest.extents[axis] / stride)
@@ -158,14 +158,17 @@ def _pooling_of(steps: StageRecorder, nest: Nest, found: Product) -> _Pooling | 
         return None
     strides = {}
     for own, index in zip(nest.writes[0].indices, pool.reads[0].indices, strict=True):
-        taps = [axis for axis in index.variables if axis in pool.reducing]
-        steps_apart = [index.stride(axis) or 0 for axis in index.variables if axis in pool.parallel]
-        window = prod(pool.extents[tap] for tap in taps)
-        if taps and (
-            own.variable not in found.columns or not window <= max(steps_apart, default=window) <= 8
-        ):
+        moves = {axis: index.stride(axis) or 0 for axis in pool.extents if axis in index.variables}
+        window = 1 + sum(moves.get(tap, 0) * (pool.extents[tap] - 1) for tap in pool.reducing)
+        if own.variable not in found.columns:
+            if window > 1:
+                return None
+            continue
+        # Where there is one window, a tile takes the whole axis.
+        apart = [moves[axis] for axis in pool.parallel if axis in moves]
+        stride = strides[own.variable] = max(apart, default=nest.extents[own.variable])
+        if index.constant or min(moves.values(), default=1) < 1 or not window <= stride <= 8:
             return None
-        strides[str(own.variable)] = max(steps_apart, default=window)
     # The rows lie across the partitions, so they must lead the tile that the pooling reads.
     steps_in_sums = nest.writes[0].steps
     leads = all(steps_in_sums[found.rows] > steps_in_sums[axis] for axis in found.columns)

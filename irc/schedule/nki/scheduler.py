@@ -45,7 +45,8 @@ def schedule_loops(recorder: Recorder, core: Trainium) -> None:
     """Rows and then reductions go first, since they take other stages into their loops."""
     done: set[str] = set()
     for name, host in reversed(stages_in(recorder.function, StageOp)):
-        group = row_group(host) if host.parent_op() is recorder.function else None
+        is_map = host.parent_op() is recorder.function and not ops_of(host, AccumulateOp)
+        group = row_group(host) if is_map else None
         if group and rows_fit(group, core):
             done.add(name)
             with suppress(Refused):

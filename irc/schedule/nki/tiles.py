@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from math import ceil
 
 from irc.analysis.buffers import accesses_in, root_of
 from irc.dialects.elements import bytes_of, is_float
 from irc.schedule.lookup import buffers_of
-from irc.schedule.nests import Nest, can_merge, nest_of_stage
+from irc.schedule.nests import Nest, Operand, can_merge, nest_of_stage
 from irc.schedule.nki.fetches import (
+    box_bytes,
     cache,
     cache_window,
+    fitting_tile,
     has_window,
     is_plain_in,
+    largest_fetch,
 )
 from irc.schedule.recorder import StageRecorder
 from irc.schedule.rows import RowGroup
@@ -33,11 +37,13 @@ def schedule_map(steps: StageRecorder, nest: Nest, core: Trainium) -> None:
     axes = _merge_all(steps, nest, nest.parallel or [*nest.extents][-1:])
     merged = nest_of_stage(steps.stage)
     assert merged is not None
+    values = [op for op in steps.stage.walk() if op.results]  # At worst, all have tiles at once.
+    widest = min(_WIDEST, core.sbuf_bytes // nest.item_bytes // (len(values) + 2))
     if len(axes) == 1:
-        _stream(steps, axes[0], merged.extents[axes[0]], core)
+        _stream(steps, axes[0], merged.extents[axes[0]], widest, core)
     elif not _transpose(steps, merged, axes, core):
         across = max(axes[:-1], key=lambda axis: min(merged.extents[axis], core.partitions))
-        _tile(steps, merged, across, axes[axes.index(across) + 1 :], (), core)
+        _tile(steps, across, _cut(merged, axes[axes.index(across) + 1 :], widest), (), core)
         steps.do("tensorize", across)
 
 
@@ -53,14 +59,17 @@ def schedule_reduction(steps: StageRecorder, nest: Nest, core: Trainium) -> None
     across = max(leading, key=lambda axis: min(nest.extents[axis], core.partitions))
     free = [axis for axis in nest.parallel if 0 < sums.steps[axis] < sums.steps[across]]
     outer, inner = list(nest.reducing), []
-    if outer and nest.unordered and not free and not any(map(has_window, nest.reads)):
+    if outer and nest.unordered and not free and not any(_slides(r, nest) for r in nest.reads):
         *outer, last = _merge_all(steps, nest, outer)
         chunks, last = steps.split(last, _WIDEST, names=(f"{last}_tile", last))
         outer, inner = [*outer, chunks], [last]
-    last_tile = _tile(steps, nest, across, free, outer, core, inner)
+    window = {axis: nest.extents[axis] for axis in nest.reducing}
+    sizes = fitting_tile(partial(_cut, nest, free), _WIDEST, main, window, core)
+    last_tile = _tile(steps, across, sizes, outer, core, inner)
     buffer = read_buffers(steps.stage)[nest.reads.index(main)] if nest.reads else None
     steps.do("accumulate_at", last_tile, space=SBUF)
-    if buffer is not None and has_window(main) and is_plain_in(across, main) and free:
+    fits = free and box_bytes(main, window | sizes) <= largest_fetch(core)
+    if buffer is not None and has_window(main) and is_plain_in(across, main) and fits:
         cache_window(steps, buffer, main, across, last_tile)
 
 
@@ -89,6 +98,12 @@ def schedule_rows(steps: StageRecorder, group: RowGroup, core: Trainium) -> None
             steps.on(name).do("compute_at", steps.name, tile)
 
 
+def _slides(read: Operand, nest: Nest) -> bool:
+    """Whether it has a window in more than one place."""
+    moving = {*nest.parallel, *nest.reducing}
+    return any(len(moving.intersection(index.variables)) > 1 for index in read.indices)
+
+
 def _merge_all(steps: StageRecorder, nest: Nest, axes: Sequence[str]) -> list[str]:
     """Joins the neighbours among `axes` along which every operand runs straight on."""
     groups: list[list[str]] = []
@@ -100,10 +115,10 @@ def _merge_all(steps: StageRecorder, nest: Nest, axes: Sequence[str]) -> list[st
     return steps.merge_groups(*groups)
 
 
-def _stream(steps: StageRecorder, axis: str, count: int, core: Trainium) -> None:
+def _stream(steps: StageRecorder, axis: str, count: int, widest: int, core: Trainium) -> None:
     """Folds a long vector into rows. Two tiles or more let one load while another is computed."""
     width = ceil(count / core.partitions)
-    width = ceil(width / max(ceil(width / _WIDEST), 1 + (width >= 2 * _NARROWEST_STREAMED)))
+    width = ceil(width / max(ceil(width / widest), 1 + (width >= 2 * _NARROWEST_STREAMED)))
     made = steps.do("split", axis, width, **({"tail": "peel"} if count % width else {}))
     _, row = steps.split(made[0], core.partitions, names=(f"{axis}_tile", f"{axis}_row"))
     steps.do("tensorize", row)
@@ -111,21 +126,25 @@ def _stream(steps: StageRecorder, axis: str, count: int, core: Trainium) -> None
         steps.do("tensorize", steps.split(rest, width)[0])
 
 
+def _cut(nest: Nest, free: Sequence[str], room: int) -> dict[str, int]:
+    """The sides of a tile with at most `room` elements in a partition, cut evenly."""
+    sizes = {}
+    for axis in reversed(free[-_MOST_FREE_AXES:]):
+        sizes[axis] = ceil(nest.extents[axis] / ceil(nest.extents[axis] / room))
+        room //= sizes[axis]
+    return dict(reversed(sizes.items()))
+
+
 def _tile(
     steps: StageRecorder,
-    nest: Nest,
     across: str,
-    free: Sequence[str],
+    free: Mapping[str, int],
     between: Sequence[str],
     core: Trainium,
     inside: Sequence[str] = (),
 ) -> str:
     """Orders the loops as the tiles, `between`, then one tile. Gives the last loop of tiles."""
-    sizes, room = {}, _WIDEST
-    for axis in reversed(free[-_MOST_FREE_AXES:]):
-        sizes[axis] = ceil(nest.extents[axis] / ceil(nest.extents[axis] / room))
-        room //= sizes[axis]
-    sizes = {across: core.partitions, **dict(reversed(sizes.items()))}
+    sizes = {across: core.partitions, **free}
     tiles = [steps.split(axis, n, names=(f"{axis}_tile", axis))[0] for axis, n in sizes.items()]
     steps.merge_groups(*([loop] for loop in (*tiles, *between, *sizes, *inside)))
     return tiles[-1]
