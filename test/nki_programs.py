@@ -44,6 +44,16 @@ def squared_product(m, n, k):
     return te.build([a, b], sums * sums)
 
 
+def product_in_parts(m, n, k):
+    a, b, c = (te.placeholder(shape) for shape in ((m, k), (m, k), (k, n)))
+    s = te.reduce_axis(k, "k")
+
+    def element(i, j):
+        return te.sum(te.where(s < 3, a[i, s] * c[s, j], b[i, s] * c[s, j]), s)
+
+    return te.build([a, b, c], te.compute((m, n), element))
+
+
 def concatenation(rows, left, right):
     a, b = te.placeholder((rows, left)), te.placeholder((rows, right))
 
@@ -75,6 +85,7 @@ OPERATORS = {
     "bf16 matmul into f32": lambda: product(32, 40, 200, "bfloat16", wide="float32"),
     "square of a matmul": lambda: squared_product(20, 30, 8),
     "concatenation": lambda: concatenation(130, 7, 9),
+    "sum in two parts": lambda: product_in_parts(9, 7, 8),
     "gram": lambda: gram(140, 136),
     "sums of rows": lambda: reduction(130, 5000, 1),
     "maxima of columns": lambda: reduction(70, 300, 0, combine=te.max),

@@ -73,14 +73,17 @@ def _schedule(steps: StageRecorder, core: Trainium) -> None:
         return
     if not nest.reducing and not ops_of(stage, AccumulateOp):
         schedule_map(steps, nest, core)
-    elif (found := product_of(nest)) and _is_sum_of_products(ops_of(stage, AccumulateOp)[0]):
+    elif (found := product_of(nest)) and _is_whole_sum_of_products(stage):
         schedule_contraction(steps, nest, found, core)
     else:
         schedule_reduction(steps, nest, core)
 
 
-def _is_sum_of_products(update: AccumulateOp) -> bool:
-    return update.combiner.data == "addf" and _is_product(update.value)
+def _is_whole_sum_of_products(stage: StageOp) -> bool:
+    """PSUM starts from zero, so it cannot go on with a sum that other stages add to."""
+    update, *_ = ops_of(stage, AccumulateOp)
+    updates = [use for use in update.buffer.uses if isinstance(use.operation, AccumulateOp)]
+    return len(updates) == 1 and update.combiner.data == "addf" and _is_product(update.value)
 
 
 def _is_product(term: SSAValue) -> bool:
