@@ -49,7 +49,7 @@ def product_in_parts(m, n, k):
     s = te.reduce_axis(k, "k")
 
     def element(i, j):
-        return te.sum(te.where(s < 3, a[i, s] * c[s, j], b[i, s] * c[s, j]), s)
+        return te.sum(te.where(j < 3, a[i, s] * c[s, j], b[i, s] * c[s, j]), s)
 
     return te.build([a, b, c], te.compute((m, n), element))
 

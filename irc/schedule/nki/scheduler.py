@@ -16,13 +16,14 @@ from irc.dialects.elements import is_float
 from irc.dialects.functions import is_unordered
 from irc.dialects.indexed import AccessOp
 from irc.dialects.tensor import ComputeOp
-from irc.schedule.lookup import stages_in
+from irc.schedule.lookup import buffers_of, stages_in
 from irc.schedule.nests import nest_of_reduction, nest_of_stage
 from irc.schedule.nki.contractions import product_of, schedule_contraction
 from irc.schedule.nki.tiles import rows_fit, schedule_map, schedule_reduction, schedule_rows
+from irc.schedule.primitives import parts_of
 from irc.schedule.recorder import Recorder, Refused, StageRecorder
 from irc.schedule.rows import row_group
-from irc.schedule.stages import updates_in_place
+from irc.schedule.stages import name_of, updates_in_place, users_of
 from irc.targets.trainium import Trainium
 from irc.transforms.epilogues import starts_empty
 
@@ -82,8 +83,9 @@ def _schedule(steps: StageRecorder, core: Trainium) -> None:
 def _is_whole_sum_of_products(stage: StageOp) -> bool:
     """PSUM starts from zero, so it cannot go on with a sum that other stages add to."""
     update, *_ = ops_of(stage, AccumulateOp)
-    updates = [use for use in update.buffer.uses if isinstance(use.operation, AccumulateOp)]
-    return len(updates) == 1 and update.combiner.data == "addf" and _is_product(update.value)
+    writers = {s for s in users_of(update.buffer) if s and update.buffer in buffers_of(s, True)}
+    is_whole = {*map(name_of, writers)} <= {*parts_of(name_of(stage))}
+    return is_whole and update.combiner.data == "addf" and _is_product(update.value)
 
 
 def _is_product(term: SSAValue) -> bool:
