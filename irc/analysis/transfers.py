@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import inf
 
 from xdsl.ir import SSAValue
@@ -52,6 +53,15 @@ def run_width(access: AccessOp, variable: SSAValue) -> int:
             break
         width //= 2
     return width
+
+
+def most_lanes(accesses: Iterable[AccessOp]) -> int:
+    """The longest runs that each of these could move at once, by their element types alone.
+
+    In shared memory, longer runs make the threads of a phase skip banks.
+    """
+    sizes = (dtype_of(access.source.type).itemsize for access in accesses)
+    return WIDEST_ACCESS // max(sizes, default=1)
 
 
 def _is_aligned_run(positions: list[Index]) -> bool:

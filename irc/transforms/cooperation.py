@@ -14,7 +14,7 @@ from irc.analysis.buffers import accesses_in, root_of
 from irc.analysis.dependences import carried_by, conflicts_in
 from irc.analysis.launches import is_shared
 from irc.analysis.loops import interval_of, is_defined_in, loops_around, perfect_nest, tidy
-from irc.analysis.transfers import position_of_access, run_width
+from irc.analysis.transfers import most_lanes, position_of_access, run_width
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.elements import bytes_of, is_dynamic
@@ -51,6 +51,7 @@ def cooperate(stage: StageOp) -> None:
     edges = [edge for loop in nest for edge in _edges(loop)]
     threads = {kind: n for kind, n in reversed(spare_threads(stage).items()) if n > 1}
     width = _width(main, order[-1], ranges[order[-1]], edges) if main else 1
+    width = min(width, most_lanes(a for a in accesses_in(stage) if _is_inner_run(a, order[-1])))
     total, each = prod(map(len, ranges.values())), prod(threads.values()) * width
     rounds = ceil(total / each)
 
@@ -119,6 +120,12 @@ def _main_access(stage: StageOp) -> AccessOp | None:
 
     static = (access for access in accesses_in(stage) if not is_dynamic(access.source.type))
     return max(static, key=rank, default=None)
+
+
+def _is_inner_run(access: AccessOp, loop: ForOp) -> bool:
+    """Whether `loop` moves `access` through one of the kernel's own buffers."""
+    is_inner = is_defined_in(root_of(access.source), kernel_around(loop))
+    return is_inner and loop.variable in access.operands
 
 
 def _distance(access: AccessOp | None, loop: ForOp, steps: range) -> float:

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from built_operators import gram, layer_norm, product, reduction, softmax, transpose
 from cuda_runs import assert_like_reference, cuda_text, simulate
+from onnx_models import model
 from programs import PROGRAMS, assert_close
 from random_convnets import ConvNetwork
 
 import irc
 from irc import builder as te
+from irc.api.models import load_model
 from irc.passes.cuda import cuda_passes
 from irc.targets.gpu import gpu_target
 
@@ -43,6 +45,14 @@ OPERATORS = {
 @pytest.mark.parametrize("name", OPERATORS)
 def test_an_operator(name):
     assert assert_like_reference(OPERATORS[name]()).conflicts == 0
+
+
+@pytest.mark.parametrize("call", ["Softmax(x)", "LayerNormalization(x, gain)"])
+def test_rows_of_halves_that_are_kept_in_f32_have_no_conflict(call):
+    """The rows of a block start in different banks, so no layout suits runs of 32 bytes."""
+    ports = "(float16[5, 200] x, float16[200] gain) => (float16[5, 200] y)"
+    source = load_model(model(f"{ports} {{ y = {call} }}")).bind_symbols({})
+    assert assert_like_reference(source).conflicts == 0
 
 
 @pytest.mark.parametrize("name", ["matmul", "long rows"])

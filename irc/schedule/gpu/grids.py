@@ -8,7 +8,7 @@ from math import gcd
 from irc.analysis.bindings import kernel_around
 from irc.analysis.buffers import accesses_in
 from irc.analysis.loops import is_defined_in, most_trips
-from irc.analysis.transfers import run_width
+from irc.analysis.transfers import most_lanes, run_width
 from irc.dialects.elements import bytes_of
 from irc.dialects.gpu import AXES, WARP
 from irc.schedule.lookup import find_loop
@@ -38,8 +38,8 @@ def vector_width(steps: StageRecorder, loop: str) -> int:
     largest = max((bytes_of(access.source.type) for access in moving), default=0)
     main = (access for access in moving if 8 * bytes_of(access.source.type) > largest)
     width = min((run_width(access, variable) for access in main), default=1)
-    is_inner = any(is_defined_in(access.source, kernel) for access in moving if access.indices)
-    return gcd(width, length) if is_inner else width
+    inner = [access for access in moving if access.indices and is_defined_in(access.source, kernel)]
+    return gcd(width, length, most_lanes(inner)) if inner else width
 
 
 def block_size(threads: int, gpu: Gpu) -> int:
