@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -186,18 +187,29 @@ def check_encodable(vta: Vta, error: Callable[[str, str], Error]) -> None:
         if depth > addresses:
             message = f"{key} gives {depth} elements, and the field 'sram' can address {addresses}"
             raise error(key, f"this configuration cannot be encoded: {message}")
-    for kind, fields in reversed(list(vta.formats.items())):
-        bits = MICRO_OP_BITS if kind == "micro-op" else INSTRUCTION_BITS
-        for name, (offset, width, _) in fields.items():
-            if offset + width > bits:
-                widths = ", ".join(f"{n} {vta.memories[n].index_bits}" for n in keys)
-                used = ("acc", "inp", "wgt") if kind == "micro-op" else keys
-                deepest = max(used, key=lambda n: vta.memories[n].depth)
-                raise error(
-                    keys[deepest],
-                    f"this configuration cannot be encoded: the {kind} field '{name}' would end "
-                    f"at bit {offset + width} of {bits} (index bits: {widths})",
-                )
+    for kind in reversed(list(vta.formats)):
+        if overrun := _overrun(vta, kind):
+            widths = ", ".join(f"{n} {vta.memories[n].index_bits}" for n in keys)
+            nearest = min(keys, key=lambda n: (_halvings(vta, n, kind), -vta.memories[n].depth))
+            message = f"this configuration cannot be encoded: {overrun} (index bits: {widths})"
+            raise error(keys[nearest], message)
+
+
+def _overrun(vta: Vta, kind: str) -> str | None:
+    bits = MICRO_OP_BITS if kind == "micro-op" else INSTRUCTION_BITS
+    for name, (offset, width, _) in vta.formats[kind].items():
+        if offset + width > bits:
+            return f"the {kind} field '{name}' would end at bit {offset + width} of {bits}"
+    return None
+
+
+def _halvings(vta: Vta, memory: str, kind: str) -> float:
+    """How often that memory alone must be halved for the format `kind` to fit."""
+    key = f"log_{memory}_buff_size"
+    for count in range(1, vta.memories[memory].index_bits):
+        if not _overrun(replace(vta, **{key: getattr(vta, key) - count}), kind):
+            return count
+    return inf
 
 
 class _Config:

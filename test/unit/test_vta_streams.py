@@ -53,6 +53,7 @@ def test_a_configuration_gives_memories_and_timing(tmp_path):
     [
         ({"LOG_ACC_BUFF_SIZE": 18}, r":12:3: .*micro-op field 'wgt' would end at bit 34 of 32"),
         ({"LOG_UOP_BUFF_SIZE": 16}, r":9:3: .*alu field 'imm' would end at bit 144 of 128"),
+        ({"LOG_ACC_BUFF_SIZE": 18, "LOG_WGT_BUFF_SIZE": 16}, r":12:3: .*alu field 'imm' would end"),
         ({"LOG_UOP_BUFF_SIZE": 19}, r":9:3: .*the field 'sram' can address 65536"),
         ({"LOG_WGT_BUFF_SIZE": 8}, r":11:3: .*no room for two elements of 256 bytes"),
         ({"LOG_BLOCK": 7}, r":8:3: error: LOG_BLOCK must be from 0 to 6"),
