@@ -26,9 +26,9 @@ def _describe_cuda(report: Mapping[str, Any]) -> str:
 def _describe_vta(report: Mapping[str, Any]) -> str:
     """Where each stage ran, then the counters and the model's figures for all launches together."""
     lines = [f"on VTA: {', '.join(report['on_vta']) or 'no stage'}"]
-    plain = [each["stage"] for each in report["on_host"] if not each["reason"]]
-    lines += [f"on the CPU: {', '.join(plain)}"] * bool(plain)
-    lines += [f"on the CPU: {e['stage']}: {e['reason']}" for e in report["on_host"] if e["reason"]]
+    for reason in dict.fromkeys(each["reason"] for each in report["on_host"]):
+        stages = ", ".join(each["stage"] for each in report["on_host"] if each["reason"] == reason)
+        lines.append(f"on the CPU: {stages}" + (f": {reason}" if reason else ""))
     moved = (f"{key.split('_')[0]} {report[key]}" for key in report if key.endswith("_nbytes"))
     shares = (f"{name} {share:.1%}" for name, share in report["utilisation"].items())
     return "\n".join(

@@ -71,6 +71,17 @@ def test_a_network_goes_back_and_forth_and_the_report_says_why():
     assert reasons["depthwise"] == "it sums over no channels that both operands have"
 
 
+def test_a_short_row_is_cut_if_its_inputs_do_not_fit():
+    net = Net()
+    report = net.check(net.conv(net.input(1, 3, 15, 227), 16, size=11, stride=4, pad=0))
+    assert report["gemm_counter"] == 2 * 55 * 11 * 11
+
+
+def test_irc_run_gives_a_reason_once_for_all_the_parts_of_a_layer(tool):
+    status, output, _ = tool(f"irc-run {ROOT}/examples/small_conv.mlir --target vta-sim")
+    assert status == 0 and output.count("it is no sum of products of i8 in i32") == 1
+
+
 @pytest.mark.parametrize("build", ["default", "32x32", "tiny"])
 def test_a_ragged_matmul_fits_each_build(build, tmp_path):
     net, config = Net(), write_config(tmp_path, build)

@@ -25,6 +25,8 @@ from irc.schedule.nests import Extents, Operand
 from irc.targets.vta import WRITE_DISTANCE, Vta
 
 _PARTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 48, 64, 128, 256, 512, 1024)
+_FEW_ROWS = 16
+"""A row of results is short if this many of its length fit the memory of inputs."""
 _PRICE_OF_TRAFFIC = 0.5
 """What a cycle of the bus costs beside one of time, since the host and the battery share it."""
 _MOST_INSTRUCTIONS = MAX_INSTRUCTION_RUNS // 2
@@ -80,10 +82,18 @@ class Tiling:
 
 
 def plan_layer(layer: Layer, vta: Vta) -> Tiling | None:
-    """None if not even the smallest tile fits."""
-    costs = ((cost_of(tiling, layer, vta), tiling) for tiling in _tilings(layer, vta))
-    cost, best = min(costs, key=lambda pair: pair[0], default=(inf, None))
-    return best if cost < inf else None
+    """Short rows stay whole if they can. None if not even the smallest tile fits."""
+    is_short = (
+        len(layer.pixels) > 1
+        and layer.size(layer.pixels[-1:]) * _FEW_ROWS <= vta.memories["inp"].depth
+    )
+    for whole_rows in (True, False) if is_short else (False,):
+        tilings = _tilings(layer, vta, whole_rows)
+        costs = ((cost_of(tiling, layer, vta), tiling) for tiling in tilings)
+        cost, best = min(costs, key=lambda pair: pair[0], default=(inf, None))
+        if cost < inf:
+            return best
+    return None
 
 
 def tile_order(layer: Layer, resident: Resident) -> tuple[str, ...]:
@@ -118,12 +128,12 @@ def plan_steps(layer: Layer, sizes: Extents) -> Steps:
     return min(options, key=lambda steps: steps.micro_ops, default=fallback)
 
 
-def _tilings(layer: Layer, vta: Vta) -> Iterator[Tiling]:
-    """Tiles span the last axis of filters and two of pixels. Rows stay whole if they are short."""
+def _tilings(layer: Layer, vta: Vta, whole_rows: bool) -> Iterator[Tiling]:
+    """Tiles span the last axis of filters and two of pixels."""
     single = dict.fromkeys((*layer.batch, *layer.filters, *layer.pixels), 1)
     axes = (layer.filters[-1], *layer.pixels[-2:])
     choices = [_sizes(layer.extents[axis]) for axis in axes]
-    if len(axes) > 2 and layer.extents[axes[-1]] * 16 <= vta.memories["inp"].depth:
+    if whole_rows:
         choices[-1] = choices[-1][:1]
     skips = prod(_reaches(layer.inputs, layer.extents)) > layer.size([*layer.inputs.steps])
     gathers = (False, True) if skips and not layer.inputs.guarded else (False,)
