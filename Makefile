@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs fuzz bench test-gpu bench-gpu
+.PHONY: demo test hatlib lint docs fuzz bench test-gpu bench-gpu
 
 demo: $(VENV)/.installed-core
 	$(BIN)/python examples/resnet_conv.py
@@ -14,6 +14,12 @@ test: $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q irc
 	$(BIN)/pytest -q -n auto --dist worksteal
 	$(BIN)/lit -sv test/lit
+
+# For the tests of HAT packages. hatlib does not import on Python 3.11 or newer, so it gets its own.
+hatlib: | $(BIN)/python
+	test -x $(VENV)/hatlib/bin/pip || python3.10 -m venv $(VENV)/hatlib \
+	  || micromamba create -qy -p $(abspath $(VENV))/hatlib -c conda-forge python=3.10 pip
+	$(VENV)/hatlib/bin/python -m pip install --quiet --disable-pip-version-check hatlib==0.0.41
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check

@@ -45,6 +45,11 @@ def _parser() -> ArgumentParser:
         help="with -o NAME.so or NAME.o: code and weights in that file, and the header NAME.h",
     )
     parser.add_argument(
+        "--hat",
+        action="store_true",
+        help="with --to-library -o NAME.so: also NAME.hat, which makes a package for hatlib",
+    )
+    parser.add_argument(
         "--name",
         metavar="NAME",
         help="what the C names start with, or an NKI kernel's name "
@@ -128,12 +133,13 @@ def _to_cpu(flags: Namespace) -> None:
     from irc.schedule.schedule import Schedule
 
     target, schedule = processor(flags.cpu, flags.target_triple), schedule_of(flags.schedule)
-    library = Destination.of(flags.output, flags.name, target) if flags.to_library else None
+    hat: dict[str, object] | None = {} if flags.hat else None
+    library = Destination.of(flags.output, flags.name, target, hat) if flags.to_library else None
     job = job_starter(flags)("cpu")
     with watched(flags, job):
         program = lower(job, target, schedule, flags.threads)
     if library:
-        library.write(job, program)
+        write_files(library.files(job, program))
     elif flags.emit_schedule:
         write_file(flags.output, str(Schedule(job.steps)))
     elif flags.to_asm:
@@ -163,5 +169,7 @@ def _check_flags(parser: ArgumentParser, flags: Namespace) -> None:
         parser.error("--emit-schedule takes the place of the output, so it excludes --to-library")
     if flags.to_library and flags.output.suffix not in (".so", ".o"):
         parser.error("--to-library needs -o NAME.so or -o NAME.o")
+    if flags.hat and not (flags.to_library and flags.output.suffix == ".so"):
+        parser.error("--hat goes with --to-library -o NAME.so")
     if flags.name is not None and not (flags.to_library or for_device):
         parser.error("--name goes with --to-library, --to-cuda, --to-vta or --to-nki")

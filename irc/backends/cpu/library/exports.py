@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import reduce
-from math import prod
 
 from irc.backends.cpu.emitter import heap
 from irc.backends.cpu.emitter.llvm import (
@@ -17,7 +16,7 @@ from irc.backends.cpu.emitter.llvm import (
     Value,
     literal,
 )
-from irc.backends.cpu.library.interface import Interface, Status, size_names
+from irc.backends.cpu.library.interface import Interface, Status, byte_count, size_names
 from irc.backends.cpu.library.sections import KERNEL, WEIGHTS, offsets_of
 from irc.backends.cpu.program import ALIGNMENT, DESCRIPTOR_HEADER, ENTRY_SYMBOL
 from irc.backends.signature import Parameter
@@ -228,4 +227,4 @@ class _Run:
 
 
 def _bytes_of(parameter: Parameter) -> Value:
-    return literal(I64, prod(size or 0 for size in parameter.shape) * parameter.dtype.itemsize)
+    return literal(I64, byte_count(parameter))

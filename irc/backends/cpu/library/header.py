@@ -81,12 +81,25 @@ int {name}_check_cpu(void);
 
 /* What a status means, as a static string. */
 const char *{name}_message(int status);
-
+{_call(interface) if interface.is_hat else ""}
 #ifdef __cplusplus
 }}
 #endif
 
 #endif
+"""
+
+
+def _call(interface: Interface) -> str:
+    name = interface.name
+    formals = ",\n    ".join(formal.c + formal.name for formal in interface.call_formals)
+    return f"""
+/* {name}_run as the HAT file describes it: on {name.upper()}_THREADS threads, with a workspace that
+ * the library keeps. A result may have any alignment and may overlap an argument, at the price of a
+ * copy. Where there would be a status, it prints the message and aborts.
+ */
+void {name}_call(
+    {formals or "void"});
 """
 
 
@@ -118,5 +131,5 @@ def _type(parameter: Parameter, sizes: list[str | int]) -> str:
 
 
 def _quoted(text: str) -> str:
-    """`text` on one line of ASCII that neither ends a comment, starts one, nor has a trigraph."""
-    return re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0>\\", json.dumps(text))
+    """`text` on one line of ASCII, with no comment's mark, trigraph, or end of a TOML string."""
+    return re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)|'(?=')", r"\g<0>\\", json.dumps(text))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from enum import IntEnum
+from math import prod
 from typing import NamedTuple
 
 from irc.backends.cpu.program import ALIGNMENT, Program
@@ -43,7 +44,7 @@ ELEMENTS = {
 
 
 class Formal(NamedTuple):
-    """One parameter of `NAME_run`."""
+    """One parameter of `NAME_run` or `NAME_call`."""
 
     name: str
     c: str
@@ -59,6 +60,8 @@ class Interface:
     features: tuple[str, ...]
     threads: int
     """As many as the code was planned for."""
+    is_hat: bool = False
+    """Whether there is also `NAME_call`, the function that a HAT file describes."""
 
     @property
     def formals(self) -> list[Formal]:
@@ -68,6 +71,14 @@ class Interface:
             *(formal for result in signature.results for formal in _result_formals(result)),
             Formal("workspace", "void *"),
             Formal("threads", "int ", "i32"),
+        ]
+
+    @property
+    def call_formals(self) -> list[Formal]:
+        signature = self.program.signature
+        return [
+            *(formal for argument in signature.arguments for formal in _argument_formals(argument)),
+            *(formal for result in signature.results for formal in _hat_result_formals(result)),
         ]
 
     @property
@@ -105,10 +116,14 @@ def c_name(given: str | None, stem: str) -> str:
     return given
 
 
-def size_names(argument: Parameter) -> list[str | int]:
+def byte_count(array: Parameter) -> int:
+    return prod(array.static_shape) * array.dtype.itemsize
+
+
+def size_names(array: Parameter) -> list[str | int]:
     """For each dimension, its size or the parameter that gives it."""
-    shape = enumerate(argument.shape)
-    return [f"{argument.name}_dim{dim}" if size is None else size for dim, size in shape]
+    shape = enumerate(array.shape)
+    return [f"{array.name}_dim{dim}" if size is None else size for dim, size in shape]
 
 
 def _argument_formals(argument: Parameter) -> list[Formal]:
@@ -126,3 +141,9 @@ def _result_formals(result: Parameter) -> list[Formal]:
     if result.is_dynamic:
         return [Formal(result.name, f"{element} **"), Formal(f"{result.name}_shape", "int64_t *")]
     return [Formal(result.name, f"{element} *")]
+
+
+def _hat_result_formals(result: Parameter) -> list[Formal]:
+    """HAT has a parameter for each size that is not known, where `NAME_run` has one for all."""
+    sizes = [Formal(size, "int64_t *") for size in size_names(result) if isinstance(size, str)]
+    return [_result_formals(result)[0], *sizes]

@@ -12,7 +12,7 @@ from irc.errors import Error
 from irc.files import Pieces, read_file, write_file
 
 _LLD = "ld.lld"
-_SYSTEM_LIBRARIES = ("libm.so.6", "libpthread.so.0", "libc.so.6")
+SYSTEM_LIBRARIES = ("libm.so.6", "libpthread.so.0", "libc.so.6")
 
 
 def find_linker(machine: Machine) -> str:
@@ -34,9 +34,9 @@ def shared_library(linker: str, machine: Machine, code: Pieces) -> bytes:
         if Path(linker).name == _LLD:
             # lld knows of no C library. Empty ones with the right names record what is needed.
             write_file(folder / "empty.o", machine.object(""))
-            for library in _SYSTEM_LIBRARIES:
+            for library in SYSTEM_LIBRARIES:
                 _link(linker, folder, library, "-soname", library, "empty.o")
-            _link(linker, folder, "kernel.so", "-z", "nodelete", "kernel.o", *_SYSTEM_LIBRARIES)
+            _link(linker, folder, "kernel.so", "-z", "nodelete", "kernel.o", *SYSTEM_LIBRARIES)
         else:
             _link(linker, folder, "kernel.so", "-Wl,-z,nodelete", "kernel.o", "-lm", "-pthread")
         return read_file(folder / "kernel.so")

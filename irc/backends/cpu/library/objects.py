@@ -8,6 +8,7 @@ from importlib.resources import files
 from string import Template
 
 from irc.backends.cpu.features import BASELINES
+from irc.backends.cpu.library.call import call_llvm
 from irc.backends.cpu.library.exports import exports_llvm
 from irc.backends.cpu.library.guard import guard_llvm
 from irc.backends.cpu.library.interface import Interface, Status
@@ -57,7 +58,10 @@ def library_object(interface: Interface, cpu: Cpu) -> bytes:
         support.substitute({status.name: status.value for status in Status}),
         runtime_source("halves.ll") + _KEEP_HALVES,
     ]
-    verbs = ("run", "workspace_bytes", "check_cpu", "message")
+    verbs = ["run", "workspace_bytes", "check_cpu", "message"]
+    if interface.is_hat:
+        parts.append(call_llvm(interface, cpu))
+        verbs.append("call")
     linkages = {f"{interface.name}_{verb}": "external" for verb in verbs}
     if f"@{PARALLEL_SYMBOL}(" in kernel:
         # Libraries with the same pool share one copy, and so one set of threads.
