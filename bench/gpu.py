@@ -18,10 +18,10 @@ from rich.table import Table
 import irc
 from bench.networks import Network
 from bench.suites import GPU
+from irc.api.timing import format_seconds
 from irc.backends.cuda.runtime import open_device
 from irc.errors import Error, suggestion
 from irc.tools.command import run_command
-from irc.tools.timing import format_seconds
 
 _CALLS, _TURNS = 10, 5
 _TOLERANCE = 1e-4

@@ -14,8 +14,8 @@ from bench.networks import Network
 from bench.operators import Workload
 from bench.peers import ONNX_RUNTIME, Call, peers_for
 from irc.api.comparison import compare
+from irc.api.timing import seconds_per_call
 from irc.dialects.elements import Array
-from irc.tools.timing import seconds_per_call
 
 OURS = "irc"
 

@@ -12,7 +12,7 @@ from rich.table import Table
 from bench.fusion import FUSED, UNFUSED, Fusion
 from bench.measure import OURS, Result
 from bench.startup import Startup
-from irc.tools.timing import format_seconds
+from irc.api.timing import format_seconds
 
 _PEER_STYLES = {
     "ONNX Runtime": ("#0072B2", "o"),

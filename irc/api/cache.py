@@ -31,14 +31,19 @@ class Entry:
 
     @staticmethod
     def of(
-        source: object, entry: object, schedule: object, threads: int | None, numerics: object
+        source: object,
+        entry: object,
+        schedule: object,
+        threads: int | None,
+        numerics: object,
+        tuning: object = None,
     ) -> Entry | None:
         """None if the cache is off, or cannot tell this request from others."""
         started, count = perf_counter(), threads or available_threads()
 
         def current_key() -> str | None:
             inputs = source_digest(source), schedule_digest(schedule)
-            facts = entry, numerics, count, cpu_target("host"), compiler_digest()
+            facts = entry, numerics, tuning, count, cpu_target("host"), compiler_digest()
             return None if None in inputs else digest_of(*inputs, *facts)
 
         if (store := Store.configured()) is None or (key := current_key()) is None:

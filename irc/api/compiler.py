@@ -18,6 +18,7 @@ from irc.targets.trainium import TRAINIUMS
 
 if TYPE_CHECKING:
     from irc.api.cache import Entry
+    from irc.api.database import Database
     from irc.api.job import Job
     from irc.api.modules import Source
     from irc.schedule.schedule import Schedule
@@ -35,6 +36,7 @@ def compile(
     vta_config: os.PathLike[str] | str | None = None,
     trainium: str | None = None,
     nki_api: str | None = None,
+    tuning: os.PathLike[str] | str | None = None,
 ) -> Kernel:
     """Compiles one function of `source`, which may be at any level of IR.
 
@@ -55,6 +57,7 @@ def compile(
         vta_config: for `vta-sim`, the `vta_config.json` of a build other than the default.
         trainium: for `nki-sim`, `trn1` or the default `trn2`.
         nki_api: for `nki-sim`, the API of the kernel that runs: `legacy` or the default `current`.
+        tuning: a database from `irc-tune`, whose choices replace the automatic scheduler's.
 
     Raises:
         irc.Error: for a mistake in any of these, with its place in the source.
@@ -64,12 +67,15 @@ def compile(
     vta = None if vta_config is None else _vta_of(vta_config, target)
     _check_choice("trainium", trainium, TRAINIUMS, target)
     _check_choice("nki_api", nki_api, NKI_APIS, target)
-    cached = cache_entry(source, target, entry, schedule, threads, numerics)
+    database = database_of(tuning)
+    cached = cache_entry(source, target, entry, schedule, threads, numerics, database)
     if cached and (kernel := cached.load()):
         return kernel
     if is_onnx(source):
         model = load_model(source)
-        again = partial(compile, vta_config=vta_config, trainium=trainium, nki_api=nki_api)
+        again = partial(
+            compile, vta_config=vta_config, trainium=trainium, nki_api=nki_api, tuning=tuning
+        )
         if model.is_static:
             return again(model.bind_symbols({}), target, entry, schedule, threads, numerics)
         return deferred(model, again, target, entry, schedule_of(schedule), threads, numerics)
@@ -77,7 +83,7 @@ def compile(
 
     given = schedule_of(schedule)
     job = start_job(source, target, entry, numerics)
-    job = replace(job, vta=vta, trainium=trainium, nki_api=nki_api)
+    job = replace(job, vta=vta, trainium=trainium, nki_api=nki_api, tuning=database)
     return cached.build(job, given) if cached else build(job, given, threads)
 
 
@@ -99,18 +105,34 @@ def _check_choice(name: str, choice: object, known: Collection[str], target: str
 
 
 def cache_entry(
-    source: object, target: str, entry: object, schedule: object, threads: int | None, numerics: str
+    source: object,
+    target: str,
+    entry: object,
+    schedule: object,
+    threads: int | None,
+    numerics: str,
+    tuning: Database | None = None,
 ) -> Entry | None:
     if target != "cpu":
         return None
     from irc.api.cache import Entry
 
-    return Entry.of(source, entry, schedule, threads, numerics)
+    return Entry.of(source, entry, schedule, threads, numerics, tuning)
 
 
 def build(job: Job, schedule: Schedule | None, threads: int | None) -> Kernel:
     call = import_module(TARGETS[job.report["target"]]).build(job, schedule, threads)
     return Kernel(call, job.signature, job.report, job.steps)
+
+
+def database_of(path: object) -> Database | None:
+    if path is None:
+        return None
+    if not isinstance(path, os.PathLike | str):
+        raise Error(f"tuning must be the path of a database, got {type(path).__name__}")
+    from irc.api.database import Database
+
+    return Database.load(Path(path))
 
 
 def schedule_of(schedule: Schedule | os.PathLike[str] | None) -> Schedule | None:

@@ -9,13 +9,13 @@ import numpy as np
 
 from irc.api.job import Job, phase
 from irc.api.package import Package
+from irc.api.scheduling import scheduling
 from irc.backends.cpu.emitter import emit
 from irc.backends.cpu.program import Program
 from irc.backends.cpu.runtime import Machine, available_threads, load, peak_flops
 from irc.backends.cpu.runtime.entry import placed
 from irc.passes.cpu import cpu_passes
 from irc.passes.manager import run_passes, verify_output
-from irc.schedule.recorder import recording
 from irc.schedule.schedule import Schedule
 from irc.targets.cpu import Cpu, cpu_target
 
@@ -38,12 +38,12 @@ def package_for_host(job: Job, schedule: Schedule | None, threads: int) -> tuple
 
 def lower(job: Job, target: Cpu, schedule: Schedule | None, threads: int | None) -> Program:
     threads = threads or available_threads()
-    with phase(job.report, "passes"), recording() as steps:
+    machine = f"cpu {target.llvm_cpu}, threads={threads}"
+    with scheduling(job, machine, schedule) as schedule:
         run_passes(job.module, cpu_passes(target, threads, schedule), job.hooks, job.remarks)
         verify_output(job.module, "the CPU pipeline")
     with phase(job.report, "emit"):
         program = emit(job.function, target)
-    job.steps.extend(steps)
     job.report.update(
         cpu=target.llvm_cpu,
         threads=threads,

@@ -25,6 +25,7 @@ from irc.passes.manager import Hook, run_passes
 from irc.remarks import Listener
 
 if TYPE_CHECKING:
+    from irc.api.database import Database
     from irc.schedule.schedule import Step
     from irc.targets.vta import Vta
 
@@ -47,6 +48,7 @@ class Job:
     trainium: str | None = None
     nki_api: str | None = None
     """The generations of Trainium and of NKI to compile for, unless they are the newest."""
+    tuning: Database | None = None
     exports: dict[str, Callable[[Path], Mapping[Path, str | bytes]]] = field(default_factory=dict)
     """The files that a simulator can write of its last call: a `trace` or a `dump`, at a path."""
 

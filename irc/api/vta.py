@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from math import ceil
 from pathlib import Path
@@ -11,8 +12,10 @@ from typing import Any
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
+from irc.api.digests import digest_of
 from irc.api.hosting import Host
 from irc.api.job import Job, phase
+from irc.api.scheduling import scheduling
 from irc.arrays import Array
 from irc.backends.arguments import checked
 from irc.backends.engines.timeline import Timeline
@@ -28,7 +31,6 @@ from irc.dialects.vta import MODULES, LaunchOp
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass
 from irc.passes.manager import run_passes, verify_output
 from irc.passes.vta import vta_passes
-from irc.schedule.recorder import recording
 from irc.schedule.schedule import Schedule
 from irc.targets.vta import Vta, check_encodable
 from irc.transforms.outline import inline_kernels
@@ -59,12 +61,12 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 
 
 def lower(job: Job, vta: Vta, schedule: Schedule | None) -> Streams:
-    with phase(job.report, "passes"), recording() as steps:
+    machine = f"vta {digest_of(replace(vta, file=None))[:12]}"
+    with scheduling(job, machine, schedule) as schedule:
         run_passes(job.module, vta_passes(vta, schedule), job.hooks, job.remarks)
         verify_output(job.module, "the VTA pipeline")
     with phase(job.report, "assemble"):
         streams = _assembled(job, vta)
-    job.steps.extend(steps)
     job.report.update(
         schedule=[str(step) for step in job.steps],
         on_vta=[name for launch in streams for name in _stages_in(launch)],

@@ -85,6 +85,8 @@ def _is_left_over(function: Operation, step: Step) -> bool:
 
 
 def _is_on_tensors(function: Operation, step: Step) -> bool:
+    if step.is_parametric:
+        raise Error("this schedule has parameters; search them with irc-tune, or call its `bind`")
     if step.primitive not in ON_TENSORS | ON_LOOPS:
         hint = suggestion(step.primitive, ON_TENSORS | ON_LOOPS)
         raise Error(f"unknown step '{step.primitive}'{hint}")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import linecache
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -13,7 +15,9 @@ from typing import Any
 from irc.dialects.names import merged_name, split_names
 from irc.errors import Error, Position, SourceName
 from irc.files import write_file
-from irc.syntax.schedule import Step, format_steps, parse_steps
+from irc.schedule.grids import Grid
+from irc.schedule.parameters import bind, grid_of
+from irc.syntax.schedule import DECLARATIONS, Reference, Step, format_steps, parse_steps
 from irc.syntax.source import read_source
 
 __all__ = ["Schedule", "Stage", "Step"]
@@ -41,6 +45,51 @@ class Schedule:
 
     def save(self, path: str | PathLike[str]) -> None:
         write_file(Path(path), str(self))
+
+    def param(self, name: str, values: Iterable[int | str]) -> Any:
+        """Declares a parameter, and gives what stands for its value in steps and constraints."""
+        is_run = isinstance(values, range) and values.step == 1 and 0 <= values.start < values.stop
+        listed = [f"{values[0]}..{values[-1]}"] if is_run else list(values)  # type: ignore[index]
+        return self._declare("param", name, listed)
+
+    def order(self, name: str, loops: Iterable[str]) -> Any:
+        """Declares a parameter whose values are all the orders of `loops`."""
+        return self._declare("order", name, list(loops))
+
+    def require(self, constraint: str) -> None:
+        """Keeps only the points at which a constraint such as `f"{a} * {b} <= 24"` holds."""
+        if not isinstance(constraint, str) or not constraint.strip():
+            raise Error(f"expected the text of a constraint, got {constraint!r}", _caller())
+        self.steps.append(Step("require", None, (" ".join(constraint.split()),), {}, _caller()))
+
+    @contextmanager
+    def when(self, switch: Any) -> Iterator[None]:
+        """The steps that are added meanwhile are left out where the parameter `switch` is 0."""
+        if not isinstance(switch, Reference):
+            raise Error(f"expected a parameter, got {switch!r}", _caller())
+        start = len(self.steps)
+        yield
+        for at, step in enumerate(self.steps[start:], start):
+            if step.primitive not in DECLARATIONS:
+                earlier = step.options.get("when", ())
+                switches = (*(earlier if isinstance(earlier, tuple) else [earlier]), switch)
+                self.steps[at] = replace(step, options={**step.options, "when": _plain(switches)})
+
+    @property
+    def grid(self) -> Grid:
+        """The parameters' values: `size` points, of which `count` meet the constraints."""
+        return grid_of(self.steps)
+
+    def bind(self, /, **values: Any) -> Schedule:
+        """The schedule at one point of its grid."""
+        plain = {name: _plain(value) for name, value in values.items()}
+        return Schedule(bind(self.steps, self.grid, plain))
+
+    def _declare(self, primitive: str, name: str, values: list[Any]) -> Reference:
+        if not values:
+            raise Error(f"the parameter '{name}' has no values", _caller())
+        self.steps.append(Step(primitive, None, (), {name: _plain(values)}, _caller()))
+        return Reference(f"${name}")
 
     def __getitem__(self, stage: str) -> Stage:
         if not isinstance(stage, str):

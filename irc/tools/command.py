@@ -33,6 +33,14 @@ INTERNAL_ERROR = 70
 
 _BROKEN_PIPE = 128 + 13
 _INTERRUPTED = 128 + signal.SIGINT
+_ONLY_WITH = {
+    "gpu": ("cuda", "cuda-sim"),
+    "vta-config": ("vta-sim",),
+    "dump": ("vta-sim",),
+    "trace": ("vta-sim", "nki-sim"),
+    "trainium": ("nki-sim",),
+    "nki-api": ("nki-sim",),
+}
 _SWITCHES = {
     "--emit-schedule": "print every step that is applied, in place of the usual output",
     "--remarks": "print what each pass did or declined to standard error",
@@ -59,18 +67,34 @@ def input_parser(name: str, description: str, *, needs_input: bool = True) -> Ar
 def new_parser(name: str, description: str, *, needs_input: bool = True) -> ArgumentParser:
     """With the flags of a command that runs a pipeline."""
     parser = input_parser(name, description, needs_input=needs_input)
-    parser.add_argument(
-        "--numerics",
-        choices=("fast", "strict"),
-        default="fast",
-        help="strict keeps every rounding as it is written (default: fast)",
-    )
+    add_numerics_flag(parser)
     parser.add_argument(
         "--schedule", metavar="FILE", type=Path, help="a .sched file of steps to apply first"
     )
     for flag, help in _SWITCHES.items():
         parser.add_argument(flag, action="store_true", help=help)
     return parser
+
+
+def add_numerics_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--numerics",
+        choices=("fast", "strict"),
+        default="fast",
+        help="strict keeps every rounding as it is written (default: fast)",
+    )
+
+
+def add_tuning_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--tuning", metavar="FILE", type=Path, help="a database from irc-tune, to take choices from"
+    )
+
+
+def check_target_flags(parser: ArgumentParser, flags: Namespace) -> None:
+    for flag, targets in _ONLY_WITH.items():
+        if getattr(flags, flag.replace("-", "_"), None) and flags.target not in targets:
+            parser.error(f"--{flag} goes with --target {' or '.join(targets)}")
 
 
 def add_output_flag(parser: ArgumentParser) -> None:
@@ -152,11 +176,13 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
         return parse_verified(*read_input(path)) if path == STANDARD_STREAM else given
 
     def start(target: str) -> Job:
+        from irc.api.compiler import database_of
         from irc.api.job import start_job
         from irc.targets.vta import vta_target
 
         vta = vta_target(flags.vta_config)
         job = start_job(source(), target, flags.entry, flags.numerics, remarks)
+        job = replace(job, tuning=database_of(flags.tuning))
         return replace(job, gpu=flags.gpu, vta=vta, trainium=flags.trainium, nki_api=flags.nki_api)
 
     return start

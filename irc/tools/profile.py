@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from irc.tools.timing import format_seconds
+from irc.api.timing import format_seconds
 
 _HEADINGS = ("kernel", "time", "share", "of peak", "layout", "schedule", "source")
 _NUMBERS = range(1, 5)

@@ -7,16 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from irc.api.choices import TARGETS
-from irc.tools.command import add_compile_flags, integer_in, new_parser, run_command
-
-_ONLY_WITH = {
-    "gpu": ("cuda", "cuda-sim"),
-    "vta-config": ("vta-sim",),
-    "dump": ("vta-sim",),
-    "trace": ("vta-sim", "nki-sim"),
-    "trainium": ("nki-sim",),
-    "nki-api": ("nki-sim",),
-}
+from irc.tools.command import (
+    add_compile_flags,
+    add_tuning_flag,
+    check_target_flags,
+    integer_in,
+    new_parser,
+    run_command,
+)
 
 
 def main() -> int:
@@ -28,6 +26,7 @@ def _parser() -> ArgumentParser:
     parser = new_parser("irc-run", "Compiles a function, calls it and sums up its results.")
     parser.add_argument("--target", choices=TARGETS, default="cpu", help="(default: cpu)")
     add_compile_flags(parser)
+    add_tuning_flag(parser)
     inputs = parser.add_mutually_exclusive_group()
     inputs.add_argument(
         "--inputs", metavar="IN.npz", type=Path, help="arguments, named arg0, arg1 and so on"
@@ -72,9 +71,7 @@ def _run(parser: ArgumentParser, flags: Namespace) -> None:
         parser.error("-o goes with --emit-schedule; --outputs saves the results")
     if flags.profile and flags.target != "cpu":
         parser.error(f"--profile times compiled kernels, and the {flags.target} target has none")
-    for flag, targets in _ONLY_WITH.items():
-        if getattr(flags, flag.replace("-", "_")) and flags.target not in targets:
-            parser.error(f"--{flag} goes with --target {' or '.join(targets)}")
+    check_target_flags(parser, flags)
     if flags.benchmark and flags.target.endswith("-sim"):
         parser.error("--benchmark would time the simulator, which says nothing of a device's speed")
     from irc.tools.trial import run_trial

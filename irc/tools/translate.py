@@ -11,6 +11,7 @@ from irc.files import is_standard_output, write_file, write_files
 from irc.tools.command import (
     add_compile_flags,
     add_output_flag,
+    add_tuning_flag,
     job_starter,
     new_parser,
     run_command,
@@ -67,6 +68,7 @@ def _parser() -> ArgumentParser:
     )
     add_output_flag(parser)
     add_compile_flags(parser)
+    add_tuning_flag(parser)
     return parser
 
 

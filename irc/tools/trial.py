@@ -16,8 +16,9 @@ import numpy as np
 
 from irc.api.arguments import call_values, outputs_of, random_arguments
 from irc.api.comparison import TOLERANCES, compare
-from irc.api.compiler import build, cache_entry, schedule_of
+from irc.api.compiler import build, cache_entry, database_of, schedule_of
 from irc.api.kernel import Kernel
+from irc.api.timing import format_seconds, seconds_per_call
 from irc.arrays import Array
 from irc.backends.signature import Signature
 from irc.errors import Error, FaultWarning
@@ -28,7 +29,6 @@ from irc.tools.comparison import describe_check
 from irc.tools.findings import SIMULATORS
 from irc.tools.models import cache_sources
 from irc.tools.profile import describe_profile
-from irc.tools.timing import format_seconds, seconds_per_call
 from irc.tools.watching import watched
 
 if TYPE_CHECKING:
@@ -112,9 +112,10 @@ def _prepare(
     """
     is_watched = flags.remarks or flags.check_each or flags.profile
     options = flags.entry, flags.schedule, flags.threads, flags.numerics
+    tuning = database_of(flags.tuning)
     cached = None
     for source in () if is_watched or flags.input == STANDARD_STREAM else cache_sources(flags):
-        cached = cache_entry(source, flags.target, *options)
+        cached = cache_entry(source, flags.target, *options, tuning)
         if cached and (kernel := cached.load()):
             return kernel, _arguments(flags, kernel.signature), None
     schedule, job = schedule_of(flags.schedule), start(flags.target)

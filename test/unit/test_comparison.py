@@ -3,8 +3,8 @@ import pytest
 from numpy import inf, nan
 
 from irc.api.comparison import compare
+from irc.api.timing import format_seconds
 from irc.errors import Error
-from irc.tools.timing import format_seconds
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,15 @@ A reduction runs as these loops, outermost first:
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from math import ceil, inf, prod
 from operator import attrgetter, mul
 
 from irc.schedule.cpu.tiles import Tile
+from irc.schedule.decisions import Menu, decide, sizes_label
 from irc.schedule.nests import Extents, Footprint, Nest, Operand
 from irc.targets.cpu import Cpu
 
@@ -48,6 +50,7 @@ _BYTES = attrgetter("bytes")
 
 Loop = tuple[str, int]
 """An axis, and the extent along it that the loop covers."""
+Vary = Callable[["_Model", "Blocking"], Iterator["Blocking"]]
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,29 @@ def plan_blocks(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> Plan:
     if model.overflows:
         plans.append(model.descend(replace(start, slice=ceil(extent / 8))))
     return min(plans, key=_cycles)
+
+
+def reconsider_blocks(nest: Nest, plan: Plan, cpu: Cpu) -> Plan:
+    """Leaves each part of the blocking open to a tuner, in turn."""
+    model = cache(lambda: _Model(nest, plan.blocking.tile, cpu))
+
+    def reconsider(plan: Plan, knob: str, vary: Vary, label: Callable[[Blocking], str]) -> Plan:
+        menu = Menu(
+            lambda: plan.blocking,
+            lambda: vary(model(), plan.blocking),
+            lambda blocking: model().plan(blocking).cycles,
+            label,
+        )
+        chosen = decide(nest, knob, menu)
+        return plan if chosen is plan.blocking else model().plan(chosen)
+
+    plan = reconsider(plan, "block", _Model.with_blocks, _block_label)
+    plan = reconsider(plan, "order", _Model.with_orders, lambda b: model().order_label(b))
+    return reconsider(plan, "slice", _Model.with_slices, lambda blocking: str(blocking.slice))
+
+
+def _block_label(blocking: Blocking) -> str:
+    return sizes_label(dict(sorted(blocking.tiles.items())))
 
 
 def fewest_cycles(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> float:
@@ -146,6 +172,11 @@ class _Model:
         is_new = key not in self._tried
         self._tried.add(key)
         return is_new
+
+    def order_label(self, blocking: Blocking) -> str:
+        tasks = (axis for axis in blocking.task_order if blocking.tiles[axis] < self.trips[axis])
+        tiles = (axis for axis in blocking.tile_order if blocking.tiles[axis] > 1)
+        return " ".join([*tasks, "/", *tiles])
 
     # Alternatives
 

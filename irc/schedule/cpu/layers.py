@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 from xdsl.dialects.func import FuncOp
@@ -24,6 +24,7 @@ from irc.dialects.elements import bytes_of, is_dynamic, shape_of
 from irc.errors import Error
 from irc.schedule.chains import along_rows, chains_ending
 from irc.schedule.cpu.blocks import EXPOSED_MEMORY, FORK_CYCLES
+from irc.schedule.decisions import Menu, decide
 from irc.schedule.kernels import kernels_of
 from irc.schedule.lookup import buffers_of
 from irc.schedule.nests import Nest, likely_trips, nest_of_stage
@@ -32,6 +33,9 @@ from irc.schedule.schedule import Step
 from irc.schedule.stages import name_of
 from irc.targets.cpu import Cpu
 from irc.transforms.fusion import is_kept
+
+FUSION = "fused_rows"
+"""The one knob that belongs to no single kernel."""
 
 _TRIPS_TO_MEMORY = 3
 """A line of an intermediate is fetched to be written, written back, and fetched to be read."""
@@ -66,10 +70,20 @@ def schedule_layers(recorder: Recorder, cpu: Cpu, threads: int) -> None:
     assert isinstance(recorder.function, FuncOp)
     plans = _Planner(recorder.function, cpu, threads).plans()
     taken: set[StageOp] = set()
-    for plan in sorted((plan for plan in plans if plan.gain > 0), key=lambda plan: -plan.gain):
+    for plan in sorted(plans, key=lambda plan: -plan.gain):
         if taken.isdisjoint(plan.stages):
             taken |= plan.stages
-            _apply(recorder, plan, threads)
+            if band := _band_for(plan):
+                _apply(recorder, replace(plan, band=band), threads)
+
+
+def _band_for(plan: _Plan) -> int:
+    """Zero leaves the layers apart. To a tuner, the chain is one kernel with all their operands."""
+    nests = [*filter(None, (nest_of_stage(layer.main) for layer in plan.chain.layers))]
+    reads = tuple(read for nest in nests for read in nest.reads)
+    whole = replace(nests[-1], name=f"{nests[-1].name}.layers", reads=reads)
+    others = (plan.chain.band_size(1) * count for count in reversed(_GRAINS))
+    return decide(whole, FUSION, Menu.of(plan.band if plan.gain > 0 else 0, 0, plan.band, *others))
 
 
 def _apply(recorder: Recorder, plan: _Plan, threads: int) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from math import ceil, inf
 
 from irc.dialects.layout import Layout
@@ -13,6 +13,7 @@ from irc.index import Index, Interval
 from irc.schedule.cpu.plans import plan_reduction
 from irc.schedule.cpu.tiles import sharing_axes, widths
 from irc.schedule.cpu.winograd import WinogradForm
+from irc.schedule.decisions import Menu
 from irc.schedule.nests import Nest, Operand
 from irc.schedule.schedule import Step
 from irc.targets.cpu import Cpu
@@ -24,12 +25,34 @@ _FINISH_CYCLES = 2
 """For each register's worth of Winograd's sums, which are copied into the result."""
 
 
+AS_IT_IS = "as it is"
+
+Steps = tuple[Step, ...]
+
+
 @dataclass(frozen=True)
 class _Candidate:
     steps: tuple[Step, ...]
     nest: Nest
     cycles: float = 0
     """The cost of the change that the plan for `nest` does not count."""
+
+
+def layout_menu(
+    nest: Nest, forms: Sequence[WinogradForm], cpu: Cpu, threads: int, best: Callable[[], Steps]
+) -> Menu[Steps]:
+    candidates = cache(lambda: {_label(c.steps): c for c in _candidates(nest, forms, cpu)})
+
+    def cycles(steps: Steps) -> float:
+        candidate = candidates()[_label(steps)]
+        plan = plan_reduction(candidate.nest, cpu, threads)
+        return plan.cycles + candidate.cycles / threads if plan else inf
+
+    return Menu(best, lambda: (each.steps for each in candidates().values()), cycles, _label)
+
+
+def _label(steps: Steps) -> str:
+    return "; ".join(step.action for step in steps) or AS_IT_IS
 
 
 def choose_layouts(

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from math import ceil, inf
 
-from irc.schedule.cpu.blocks import EXPOSED_MEMORY, Plan, fewest_cycles, plan_blocks
-from irc.schedule.cpu.tiles import register_tiles, vector_load_cost, widths
+from irc.schedule.cpu.blocks import (
+    EXPOSED_MEMORY,
+    Plan,
+    fewest_cycles,
+    plan_blocks,
+    reconsider_blocks,
+)
+from irc.schedule.cpu.tiles import Tile, register_tiles, tiles_by_width, vector_load_cost, widths
+from irc.schedule.decisions import Menu, decide, sizes_label
 from irc.schedule.nests import Nest
 from irc.targets.cpu import Cpu
 
@@ -36,6 +44,29 @@ def plan_reduction(
             if plan.cycles < to_beat:
                 best, to_beat = plan, plan.cycles
     return best
+
+
+def reconsidered(nest: Nest, plan: Plan, cpu: Cpu, threads: int) -> Plan:
+    """The plan, with whatever a tuner has decided in the model's place."""
+    own = plan.blocking.tile
+    tiles = Menu[Tile](
+        lambda: own,
+        lambda: chain(*tiles_by_width(nest, cpu)),
+        lambda tile: tile.cycles,
+        lambda tile: sizes_label(tile.sizes),
+    )
+    if (tile := decide(nest, "tile", tiles)) != own:
+        plan = plan_blocks(nest, tile, cpu, threads)
+    plan = reconsider_blocks(nest, plan, cpu)
+    if any(read.constant for read in nest.reads):
+        menu = Menu.of(plan.prefetched, not plan.prefetched)
+        plan = replace(plan, prefetched=decide(nest, "prefetch", menu))
+    local = any(plan.copied_in_block)
+    is_open = plan.finished_in_block and any(read.original for read in nest.reads)
+    if is_open and decide(nest, "copy_in_task", Menu.of(local, not local)) != local:
+        copied = tuple(read.original is not None and not local for read in nest.reads)
+        plan = replace(plan, copied_in_block=copied)
+    return plan
 
 
 def _plan_lanes(nest: Nest, cpu: Cpu, threads: int) -> LanePlan | None:

@@ -11,8 +11,9 @@ from irc.dialects.affine import StageOp
 from irc.dialects.elements import shape_of
 from irc.schedule.cpu.blocks import FORK_CYCLES, Plan
 from irc.schedule.cpu.maps import parallelize_outer
-from irc.schedule.cpu.plans import LanePlan, plan_reduction
+from irc.schedule.cpu.plans import LanePlan, plan_reduction, reconsidered
 from irc.schedule.cpu.tiles import unrollable
+from irc.schedule.decisions import Menu, decide
 from irc.schedule.lookup import buffers_of, find_loop
 from irc.schedule.nests import Nest, Operand, likely_trips, nest_of_stage
 from irc.schedule.recorder import Recorder
@@ -55,6 +56,7 @@ def schedule_reduction(recorder: Recorder, nest: Nest, cpu: Cpu, threads: int) -
     )
     match plan_reduction(nest, cpu, threads):
         case Plan() as plan:
+            plan = reconsidered(nest, plan, cpu, threads)
             return _TiledReduction(recorder, nest, plan, cpu).apply(followers)
         case LanePlan() as plan:
             return _reduce_in_lanes(recorder, nest, plan, cpu, threads)
@@ -138,8 +140,10 @@ class _TiledReduction:
         recorder.attempt("kernelize", name, *self.registers)
         updates = ceil(prod(self.tile.sizes.values()) / self.cpu.lanes(nest.item_bytes))
         is_small = updates <= unrollable(self.cpu)
-        if not is_small and updates <= _SHORT_STEP and self._steps_stand_alone():
-            for loop in recorder.cut(name, self.steps[-1], _STEPS_AT_ONCE)[1]:
+        if not is_small and self._steps_stand_alone():
+            count = _STEPS_AT_ONCE if updates <= _SHORT_STEP else 1
+            count = decide(nest, "unroll", Menu.of(count, 1, 2, _STEPS_AT_ONCE))
+            for loop in recorder.cut(name, self.steps[-1], count)[1]:
                 recorder.attempt("unroll", name, loop)
         for loop in reversed(self.steps if is_small else []):
             updates *= nest.extents.get(loop, self.plan.blocking.slice)

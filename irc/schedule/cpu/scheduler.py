@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from xdsl.dialects.builtin import UnitAttr
 
@@ -10,14 +12,15 @@ from irc.analysis.loops import loops_around, loops_of, stage_of
 from irc.dialects.affine import LoopKind, StageOp
 from irc.dialects.tensor import ComputeOp
 from irc.schedule.cpu.graph import channel_axes, needless_copies
-from irc.schedule.cpu.layouts import choose_layouts
+from irc.schedule.cpu.layouts import choose_layouts, layout_menu
 from irc.schedule.cpu.maps import schedule_map
 from irc.schedule.cpu.reductions import schedule_reduction
 from irc.schedule.cpu.rows import schedule_rows
-from irc.schedule.cpu.winograd import winograd_forms
+from irc.schedule.cpu.winograd import WinogradForm, winograd_forms
 from irc.schedule.cpu.written import schedule_as_written
+from irc.schedule.decisions import decide
 from irc.schedule.lookup import find_stage, stages_in
-from irc.schedule.nests import nest_of_reduction, nest_of_stage, reduces
+from irc.schedule.nests import Nest, nest_of_reduction, nest_of_stage, reduces
 from irc.schedule.recorder import Recorder
 from irc.schedule.rows import row_group
 from irc.schedule.schedule import Step
@@ -31,6 +34,12 @@ _NESTED_SHARE = 4
 def schedule_layouts(recorder: Recorder, cpu: Cpu, threads: int) -> None:
     """Producers go first, so that each stage knows how its operands arrive."""
     chosen: dict[str, tuple[Step, ...]] = {}
+
+    def best(nest: Nest, forms: Sequence[WinogradForm]) -> tuple[Step, ...]:
+        if (key := repr((nest, forms))) not in chosen:
+            chosen[key] = choose_layouts(nest, forms, cpu, threads)
+        return chosen[key]
+
     for name, compute in stages_in(recorder.function, ComputeOp):
         if compute.packed is not None:
             continue
@@ -43,11 +52,10 @@ def schedule_layouts(recorder: Recorder, cpu: Cpu, threads: int) -> None:
         if nest is None or not nest.reducing:
             continue
         compute.packed = UnitAttr()
-        nest = replace(nest, name="")
-        forms = list(winograd_forms(compute, nest))
-        if (key := repr((nest, forms))) not in chosen:
-            chosen[key] = choose_layouts(nest, forms, cpu, threads)
-        for step in chosen[key]:
+        nameless = replace(nest, name="")
+        forms = list(winograd_forms(compute, nameless))
+        menu = layout_menu(nameless, forms, cpu, threads, partial(best, nameless, forms))
+        for step in decide(nest, "layout", menu):
             recorder.attempt_all([replace(step, stage=name)])
 
 

@@ -47,7 +47,12 @@ def unrollable(cpu: Cpu) -> int:
 
 
 def register_tiles(nest: Nest, cpu: Cpu) -> Iterator[Tile]:
-    """The fastest tile of each width, along the axis on which the results are contiguous."""
+    """The fastest tile of each width."""
+    return (min(tiles, key=lambda tile: tile.cycles) for tiles in tiles_by_width(nest, cpu))
+
+
+def tiles_by_width(nest: Nest, cpu: Cpu) -> Iterator[list[Tile]]:
+    """All that fit, along the axis on which the results are contiguous."""
     for vector in nest.parallel:
         if any(write.steps.get(vector) != 1 for write in nest.writes):
             continue
@@ -62,7 +67,7 @@ def register_tiles(nest: Nest, cpu: Cpu) -> Iterator[Tile]:
         for width in options:
             plain, *others = _shapes(nest, vector, width, cpu)
             shapes = [plain, *(shape for shape in others if _fits(nest, shape, cpu))]
-            yield min((Tile(s, _cycles(nest, s, cpu)) for s in shapes), key=lambda t: t.cycles)
+            yield [Tile(shape, _cycles(nest, shape, cpu)) for shape in shapes]
 
 
 def _shapes(nest: Nest, vector: str, width: int, cpu: Cpu) -> Iterator[Extents]:

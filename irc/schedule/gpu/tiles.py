@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from math import ceil
 
 from irc.dialects.gpu import WARP
+from irc.schedule.decisions import Menu, decide
 from irc.schedule.nests import Nest, Operand
 from irc.targets.gpu import BANK_BYTES, BANKS, MAX_SHARED_BYTES, WIDEST_ACCESS, Gpu
 
@@ -99,7 +101,14 @@ def product_of(nest: Nest) -> Product | None:
 
 
 def plan_tiles(nest: Nest, found: Product, gpu: Gpu) -> Tiling:
-    return min(_tilings(nest), key=lambda tiling: cycles_of(tiling, nest, found, gpu))
+    cycles = partial(cycles_of, nest=nest, found=found, gpu=gpu)
+    return decide(nest, "tile", Menu.cheapest(partial(_tilings, nest), cycles, _label))
+
+
+def _label(tiling: Tiling) -> str:
+    rows, columns = tiling.rows, tiling.columns
+    threads, warps = f"{rows.per_thread}x{columns.per_thread}", f"{rows.warps}x{columns.warps}"
+    return f"thread={threads} warps={warps} slice={tiling.slice}"
 
 
 def _tilings(nest: Nest) -> Iterator[Tiling]:

@@ -13,6 +13,7 @@ from math import ceil, prod
 from xdsl.ir import SSAValue
 
 from irc.dialects.affine import StageOp
+from irc.schedule.decisions import Menu, decide
 from irc.schedule.lookup import buffers_of, stage_called
 from irc.schedule.nests import Nest, Operand, nest_of_stage
 from irc.schedule.nki.fetches import (
@@ -78,7 +79,8 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
     most = max(1, largest_fetch(core) // filter_bytes)
     sizes = {found.rows: min(core.max_stationary, most), found.terms: min(core.partitions, most)}
     columns = partial(_columns_in_tile, nest, found, pooling.strides if pooling else {})
-    sizes |= fitting_tile(columns, core.max_moving, image, window, core)
+    widest = decide(nest, "columns", Menu.of(*(core.max_moving >> n for n in range(3))))
+    sizes |= fitting_tile(columns, widest, image, window, core)
     tile = {
         axis: steps.split(axis, n, names=(f"{axis}_tile", axis))[0] for axis, n in sizes.items()
     }
@@ -89,6 +91,7 @@ def schedule_contraction(steps: StageRecorder, nest: Nest, found: Product, core:
 
     # An image streams past each tile of filters. A matrix stays, and the other's rows come to it.
     streams = has_window(image) or nest.extents[found.rows] <= sizes[found.rows]
+    streams = decide(nest, "rows_first", Menu.of(streams, not streams))
     tiles = [tile[found.rows], *pixels] if streams else [*pixels, tile[found.rows]]
     slices = tile[found.terms]
     steps.reorder(*outermost, *tiles, slices, *taps, found.terms, found.rows, *found.columns)

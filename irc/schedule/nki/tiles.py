@@ -8,6 +8,7 @@ from math import ceil
 
 from irc.analysis.buffers import accesses_in, root_of
 from irc.dialects.elements import bytes_of, is_float
+from irc.schedule.decisions import Menu, decide
 from irc.schedule.lookup import buffers_of
 from irc.schedule.nests import Nest, Operand, can_merge, nest_of_stage
 from irc.schedule.nki.fetches import (
@@ -39,6 +40,7 @@ def schedule_map(steps: StageRecorder, nest: Nest, core: Trainium) -> None:
     assert merged is not None
     values = [op for op in steps.stage.walk() if op.results]  # At worst, all have tiles at once.
     widest = min(_WIDEST, core.sbuf_bytes // nest.item_bytes // (len(values) + 2))
+    widest = decide(nest, "width", Menu.of(widest, *(max(1, widest >> n) for n in range(1, 6))))
     if len(axes) == 1:
         _stream(steps, axes[0], merged.extents[axes[0]], widest, core)
     elif not _transpose(steps, merged, axes, core):

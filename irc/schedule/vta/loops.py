@@ -7,6 +7,7 @@ from contextlib import suppress
 from irc.dialects.accel import reason_for_host
 from irc.dialects.affine import StageOp
 from irc.errors import Error
+from irc.schedule.decisions import decide
 from irc.schedule.lookup import buffers_of, stages_in
 from irc.schedule.nests import Nest, nest_of_stage
 from irc.schedule.recorder import Recorder, Refused, StageRecorder
@@ -20,6 +21,7 @@ from irc.schedule.vta.tiles import (
     plan_layer,
     plan_steps,
     tile_order,
+    tiling_menu,
     virtual_axis,
 )
 from irc.syntax.schedule import Option
@@ -36,6 +38,7 @@ def schedule_loops(recorder: Recorder, vta: Vta) -> None:
             layer = layer_of(stage, nest, vta)
             if (tiling := plan_layer(layer, vta)) is None:
                 raise Error("no tile of it fits the scratchpads, the micro-ops and the stream")
+            tiling = decide(nest, "tile", tiling_menu(layer, tiling, vta))
             _apply(StageRecorder(recorder, name), nest, layer, tiling)
 
 

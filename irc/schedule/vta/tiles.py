@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import permutations, product
 from math import ceil, inf, prod
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from irc.analysis.patterns import Dimension, as_rows
 from irc.dialects.vta import HARDWARE_LOOPS
 from irc.index import Interval, strides_of
 from irc.limits import MAX_INSTRUCTION_RUNS
+from irc.schedule.decisions import Menu, sizes_label
 from irc.schedule.nests import Extents, Operand
 from irc.targets.vta import WRITE_DISTANCE, Vta
 
@@ -94,6 +95,15 @@ def plan_layer(layer: Layer, vta: Vta) -> Tiling | None:
         if cost < inf:
             return best
     return None
+
+
+def tiling_menu(layer: Layer, best: Tiling, vta: Vta) -> Menu[Tiling]:
+    def label(tiling: Tiling) -> str:
+        form = f"resident={tiling.resident.name.lower()} threads={tiling.threads}"
+        return f"{sizes_label(tiling.sizes)} {form}" + " gathered" * tiling.is_gathered
+
+    cost = partial(cost_of, layer=layer, vta=vta)
+    return Menu(lambda: best, partial(_tilings, layer, vta), cost, label)
 
 
 def tile_order(layer: Layer, resident: Resident) -> tuple[str, ...]:

@@ -33,6 +33,7 @@ def load(program: Program, device: Device, meaning: Meaning) -> Callable[..., An
         with device.current():
             return loaded.in_place(values) if on_device else with_copies(*values)
 
+    call.on_device = loaded.on_device  # type: ignore[attr-defined]
     return call
 
 
@@ -51,12 +52,7 @@ class _Loaded:
 
     def with_copies(self, arguments: list[Array]) -> list[Array]:
         device, stream = self._device, DEFAULT_STREAM
-        arrays = [p for p in (*self._arguments, *self._results) if p.kind != "scalar"]
-        blocks = {p.name: device.allocate(_bytes_of(p), stream) for p in arrays}
-        pairs = list(zip(self._arguments, arguments, strict=True))
-        for parameter, array in pairs:
-            if parameter.kind != "scalar":
-                device.upload(blocks[parameter.name].address, array, stream)
+        blocks, pairs = self._uploaded(arguments), zip(self._arguments, arguments, strict=True)
         results = self._run(arguments, blocks, lambda size: device.allocate(size, stream), stream)
         device.wait(stream)
         for number, parameter in enumerate(self._results):
@@ -67,6 +63,31 @@ class _Loaded:
             if parameter.written:
                 device.download(array, blocks[parameter.name].address, stream)
         return results
+
+    def on_device(self, values: Sequence[Any]) -> Callable[[int], None]:
+        """Copies the arguments once. What it gives runs a number of calls, and waits for them."""
+        device, stream = self._device, DEFAULT_STREAM
+        arguments = [as_array(*pair) for pair in zip(self._arguments, values, strict=True)]
+        with device.current():
+            blocks = self._uploaded(arguments)
+
+        def repeat(count: int) -> None:
+            with device.current():
+                for _ in range(count):
+                    self._run(arguments, blocks, lambda size: device.allocate(size, stream), stream)
+                device.wait(stream)
+
+        return repeat
+
+    def _uploaded(self, arguments: Sequence[Array]) -> dict[str, Block]:
+        """Memory for every array among the arguments and the results."""
+        device, stream = self._device, DEFAULT_STREAM
+        arrays = [p for p in (*self._arguments, *self._results) if p.kind != "scalar"]
+        blocks = {p.name: device.allocate(_bytes_of(p), stream) for p in arrays}
+        for parameter, array in zip(self._arguments, arguments, strict=True):
+            if parameter.kind != "scalar":
+                device.upload(blocks[parameter.name].address, array, stream)
+        return blocks
 
     def in_place(self, values: Sequence[Any]) -> Any:
         """Queues the work on the framework's current stream, as one of its own ops would."""

@@ -1,0 +1,139 @@
+"""The work of `irc-tune`: what it reads, says as it goes, and leaves in its folder."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from importlib.util import find_spec
+from math import inf
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from irc.api import database
+from irc.api.timing import format_seconds
+from irc.errors import Error
+from irc.files import STANDARD_STREAM, make_folders, write_files
+from irc.schedule.schedule import Schedule
+from irc.targets.vta import vta_target
+from irc.tuning.records import MODELLED, Finding, Options, Result, Rig, Trial
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_BUDGET = 60
+_SECONDS_BETWEEN_LINES = 10
+"""Of progress, where there is no terminal to redraw."""
+
+
+def count_points(path: Path) -> Schedule:
+    schedule = Schedule.load(path)
+    grid = schedule.grid
+    print(f"{grid.size:,} points, of which {grid.count:,} meet the constraints", flush=True)
+    return schedule
+
+
+def run_tuner(flags: Namespace, started: float) -> None:
+    if not all(map(find_spec, ("optuna", "plotly"))):
+        raise Error("tuning needs Optuna and Plotly; run pip install 'irc-compiler[tune]'")
+    budget = flags.budget or (inf if flags.trials else _BUDGET)
+    schedule = flags.schedule and count_points(flags.schedule)
+    kept = flags.database or flags.out / "tuning.json"
+    database.check_writable(kept)
+    vta = vta_target(flags.vta_config) if flags.vta_config else None
+    options = Options(
+        flags.target, flags.threads, flags.numerics, flags.gpu, vta, flags.trainium, flags.nki_api
+    )
+    with ExitStack() as stack:
+        # First, so that its processes start while the program is read.
+        rig = stack.enter_context(closing(_rig(flags, options)))
+        from irc.api.modules import parse_verified
+        from irc.tools.arrays import load_arguments
+        from irc.tools.command import read_input
+        from irc.tools.models import source_of
+        from irc.tuning.history import History
+        from irc.tuning.packages import hat_files
+        from irc.tuning.search import Settings
+        from irc.tuning.tasks import job_of, task_of
+        from irc.tuning.tuner import entries_of, tune
+
+        is_piped = flags.input == STANDARD_STREAM
+        source = parse_verified(*read_input(flags.input)) if is_piped else source_of(flags)
+        job = job_of(source, options, flags.entry)
+        arguments = flags.inputs and load_arguments(job.signature.arguments, flags.inputs)
+        task = task_of("stdin" if is_piped else flags.input.stem, job, options, arguments)
+        make_folders([flags.out])
+        history = stack.enter_context(closing(History(flags.out / "trials.sqlite")))
+        print(f"tuning {task.name!r} on {rig.machine}", flush=True)
+        with _progress(started, budget) as show:
+            settings = Settings(rig, history, flags.search, flags.seed, flags.trials, show)
+            findings = tune(job, task, schedule, started + budget, settings)
+
+    result = Result(task.name, rig.machine, flags.target in MODELLED, findings)
+    best = findings[-1].best.outcome
+    _write(flags, result)
+    database.update(kept, best.target, entries_of(job, findings, schedule is not None))
+    if flags.hat:
+        write_files(hat_files(job_of(job.module, options), options, result, flags.out))
+    for finding in findings:
+        print(_describe(finding, result.is_modelled))
+    print(f"wrote best.sched, trials.csv and report.html in {flags.out}, and {kept}")
+
+
+def _rig(flags: Namespace, options: Options) -> Rig:
+    from irc.tuning.local import LocalRig
+
+    return LocalRig(options, flags.time_limit, flags.jobs)
+
+
+def _write(flags: Namespace, result: Result) -> None:
+    from irc.tuning.report import report_html
+    from irc.tuning.tables import trials_csv
+
+    contents = {
+        "best.sched": result.findings[-1].best.outcome.schedule,
+        "trials.csv": trials_csv(result),
+        "report.html": report_html(result),
+    }
+    write_files({flags.out / name: content for name, content in contents.items()})
+
+
+@contextmanager
+def _progress(started: float, budget: float) -> Iterator[Callable[[str, Sequence[Trial]], None]]:
+    """It redraws only between trials, since a thread that did so would run beside a timing."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    console, last = Console(stderr=True, highlight=False), (0.0, inf)
+    with Live(console=console, auto_refresh=False, transient=True) as live:
+
+        def show(name: str, trials: Sequence[Trial]) -> None:
+            nonlocal last
+            times = [t.outcome.seconds for t in trials if t.outcome.seconds is not None]
+            now, best = monotonic(), min(times)
+            clock = f"{now - started:.0f} s" + (f" of {budget:g}" if budget < inf else "")
+            line = Text(
+                f"[{clock}] {name}: {len(times)} timed, best {format_seconds(best)}, "
+                f"default {format_seconds(times[0])}"
+            )
+            if console.is_terminal:
+                live.update(line, refresh=True)
+            elif best != last[1] or now - last[0] > _SECONDS_BETWEEN_LINES:
+                console.print(line, soft_wrap=True)
+                last = now, best
+
+        yield show
+
+
+def _describe(finding: Finding, is_modelled: bool) -> str:
+    states = Counter(trial.outcome.state for trial in finding.trials)
+    others = "".join(f", {count} {state}" for state, count in states.items() if state != "ok")
+    default, best = (format_seconds(finding.finals[n]) for n in (0, finding.best.number))
+    verdict = f"{best} against the default's {default}, {finding.speedup:.2f} times as fast"
+    verdict = verdict if finding.best.number else f"the default stays, at {default}"
+    copies = f" (x{finding.copies})" * (finding.copies > 1)
+    modelled = ", modelled" * is_modelled
+    return f"{finding.name}{copies}: {states['ok']} timed{others}; {verdict}{modelled}"

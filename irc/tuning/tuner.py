@@ -1,0 +1,87 @@
+"""Tuning a program: one search, or one for each kernel of a network and then one of the whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from time import monotonic
+from typing import Any
+
+from irc.api.database import Entry
+from irc.api.job import Job
+from irc.api.scheduling import program_key
+from irc.errors import Error
+from irc.remarks import declined
+from irc.schedule.cpu.layers import FUSION
+from irc.schedule.schedule import Schedule
+from irc.tuning.networks import Piece, pieces_of
+from irc.tuning.records import Finding, Outcome, Task
+from irc.tuning.search import Settings, default_of, search
+from irc.tuning.spaces import Automatic, Written
+from irc.tuning.tasks import job_of, task_of
+
+_FOR_THE_WHOLE = 0.15
+"""The share of a network's budget for choices between its kernels, where there are any."""
+
+
+def tune(
+    job: Job, task: Task, schedule: Schedule | None, deadline: float, settings: Settings
+) -> list[Finding]:
+    """The last finding is the whole program's."""
+    started = monotonic()
+    default = default_of(task, settings)
+    if schedule is not None:
+        return [search(task, Written(schedule, schedule.grid), default, deadline, settings)]
+    compiling = monotonic() - started
+    if not (pieces := pieces_of(job, task.options)):
+        return [search(task, Automatic.over(default.knobs), default, deadline, settings)]
+
+    between = [knob for knob in default.knobs if knob.knob == FUSION]
+    spare = compiling + _FOR_THE_WHOLE * (deadline - monotonic()) * bool(between)
+    findings = list(_tune_pieces(pieces, task, deadline - spare, settings))
+    settled: dict[str, dict[str, str]] = {}
+    for finding in (finding for finding in findings if finding.best.number):
+        settled |= _choices(finding.best.outcome)
+    whole = search(task, Automatic.over(between, settled), default, deadline, settings)
+    return [*findings, whole]
+
+
+def entries_of(job: Job, findings: Sequence[Finding], is_written: bool) -> Mapping[str, Entry]:
+    """What a database should keep. Where the default won, that replaces what it had."""
+    whole = findings[-1]
+    about = {"seconds": whole.finals[whole.best.number], "default_seconds": whole.finals[0]}
+    if is_written:
+        found = {"schedule": whole.best.outcome.schedule} if whole.best.number else {"choices": {}}
+        return {program_key(job): {"name": whole.name, **found, **about}}
+    entries: dict[str, dict[str, Any]] = {}
+    chosen = whole.best.outcome
+    for kernel, labels in _choices(chosen).items():
+        name = next(knob.stage for knob in chosen.knobs if knob.kernel == kernel)
+        entries[kernel] = {"name": name, "program": whole.name, "choices": labels, **about}
+    return entries
+
+
+def _tune_pieces(
+    pieces: Sequence[Piece], whole: Task, deadline: float, settings: Settings
+) -> Iterator[Finding]:
+    """Each gets its share of the time that is left. The dearest go first."""
+    timed = []
+    for piece in pieces:
+        try:
+            task = task_of(piece.name, job_of(piece.module, whole.options), whole.options, None)
+            default = default_of(task, settings)
+        except Error as refusal:
+            declined(refusal)
+            continue
+        timed.append(((default.seconds or 0) * piece.copies, piece, task, default))
+    timed.sort(key=lambda each: -each[0])
+    for at, (seconds, piece, task, default) in enumerate(timed):
+        share = seconds / (sum(each[0] for each in timed[at:]) or 1)
+        until = monotonic() + share * (deadline - monotonic())
+        yield search(task, Automatic.over(default.knobs), default, until, settings, piece.copies)
+
+
+def _choices(outcome: Outcome) -> dict[str, dict[str, str]]:
+    choices: dict[str, dict[str, str]] = {}
+    for knob in outcome.knobs:
+        choices.setdefault(knob.kernel, {})[knob.knob] = knob.label
+    return choices
