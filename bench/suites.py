@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from bench.networks import Network, conv_chain, minilm, mobilenet_v2, resnet, vgg
 from bench.operators import (
@@ -21,7 +21,7 @@ from bench.operators import (
     transpose,
 )
 
-Suite = dict[str, Callable[[], Workload | Network]]
+Suite = Mapping[str, Callable[[], Workload | Network]]
 
 MATMUL: Suite = {
     "matmul-64": lambda: matmul(64, 64, 64),
@@ -88,7 +88,7 @@ NETWORKS: dict[str, Callable[[], Network]] = {
 
 CALL: Suite = {"call-overhead": lambda: add([1], [1])}
 
-RACES = {
+RACES: dict[str, Suite] = {
     "matmul": MATMUL,
     "conv": CONV,
     "memory": MEMORY,
@@ -102,7 +102,7 @@ FUSIONS = {name: NETWORKS[name] for name in ("conv-chain-16x512", "mobilenet-v2"
 """The networks that are timed with and without the fusion of layers."""
 
 COLD_COMPILES: Suite = {
-    name: (MATMUL | CONV | MEMORY | NETWORKS)[name]
+    name: {**MATMUL, **CONV, **MEMORY, **NETWORKS}[name]
     for name in ("matmul-1000x997x513", "conv-256x14", "conv-odd", "depthwise-128x64", "resnet-18")
 }
 

@@ -51,7 +51,7 @@ def update(path: Path, machine: str, entries: Mapping[str, Entry]) -> None:
     """Replaces these entries and keeps all else, whoever else is writing."""
     make_folders([path.parent])
     with _locked(path.parent):
-        empty = {"format": FORMAT, "version": VERSION, "targets": {}}
+        empty: dict[str, Any] = {"format": FORMAT, "version": VERSION, "targets": {}}
         document = _document_in(path) if path.exists() else empty
         document["targets"].setdefault(machine, {}).update(entries)
         write_file(path, json.dumps(document, indent=1) + "\n")

@@ -8,12 +8,12 @@ from contextlib import contextmanager, nullcontext
 from xdsl.dialects.arith import ConstantOp
 from xdsl.ir import SSAValue
 
+from irc.api.database import Database
 from irc.api.digests import digest_of
 from irc.api.job import Job, phase
-from irc.api.database import Database
-from irc.schedule.recorder import recording
 from irc.dialects.building import ops_in
 from irc.schedule.decisions import Question, deciding, following
+from irc.schedule.recorder import recording
 from irc.schedule.schedule import Schedule
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from queue import SimpleQueue
 from statistics import median
 from time import sleep
+from typing import cast
 
 from irc.backends.cpu.runtime import available_threads
 from irc.tuning.machines import kind_of_machine
@@ -103,10 +104,10 @@ class LocalRig:
         self, worker: Worker, task: Task, candidate: Candidate, known: frozenset[str]
     ) -> Outcome:
         """Compiles a candidate and checks its results."""
-        outcome = Outcome("crashed")
+        outcome: Outcome = Outcome("crashed")
         try:
             kept = frozenset(worker.kernels)
-            outcome = worker.call(task, self._limit, "build", candidate, known, kept)
+            outcome = cast(Outcome, worker.call(task, self._limit, "build", candidate, known, kept))
             if outcome.state == "ok":
                 if problem := worker.call(task, self._limit, "check", code_key(outcome)):
                     return replace(outcome, state="wrong", message=problem)

@@ -31,6 +31,7 @@ class Worker:
     def __init__(self) -> None:
         self.kernels: set[str] = set()
         """The keys of those that the process holds."""
+        self._task = ""
         self._start()
 
     @property

@@ -50,7 +50,8 @@ def entries_of(job: Job, findings: Sequence[Finding], is_written: bool) -> Mappi
     whole = findings[-1]
     about = {"seconds": whole.finals[whole.best.number], "default_seconds": whole.finals[0]}
     if is_written:
-        found = {"schedule": whole.best.outcome.schedule} if whole.best.number else {"choices": {}}
+        steps = whole.best.outcome.schedule
+        found: Entry = {"schedule": steps} if whole.best.number else {"choices": {}}
         return {program_key(job): {"name": whole.name, **found, **about}}
     entries: dict[str, dict[str, Any]] = {}
     chosen = whole.best.outcome
