@@ -90,6 +90,6 @@ def check_random_allocation(program, problem, seed):
     """Executes a schedule, which raises if it is wrong."""
     random = Random(seed)
     allocation = tuple(random.choice(part.cores) for part in problem.graph.parts)
-    found = schedule(problem, allocation, fused=seed % 3 > 0)
+    found = schedule(problem, allocation, fused=seed % 3 > 0, lag=random.choice((0, 0, 3)))
     _, results = check(program, found, seed)
     return found, [np.asarray(result) for result in results.values()]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from irc.mapping.graph import Graph
 from irc.mapping.problem import Allocation, Problem
@@ -29,13 +29,16 @@ def fused_stacks(problem: Problem, allocation: Allocation) -> Stacks:
     return tuple(stacks)
 
 
-def tile_order(graph: Graph, stacks: Stacks) -> Sequence[int]:
+def tile_order(graph: Graph, stacks: Stacks, lag: int) -> Sequence[int]:
     """Of the tiles that can run, the one that is least far through its layer goes first.
 
-    So a producer runs only as far ahead as its consumers need.
+    So a producer runs only as far ahead as its consumers need, or else until it has a lead of
+    `lag` tiles, which keeps the cores from waiting for each other.
     """
+    counts = {part.layer: len(part.tiles) for part in graph.parts}
+    delays = [*accumulate((lag / count for count in counts.values()), initial=0)]
     keys = [
-        (stacks[part.layer], at / len(part.tiles), part.layer, tile)
+        (stacks[part.layer], at / len(part.tiles) + delays[part.layer], part.layer, tile)
         for part in graph.parts
         for at, tile in enumerate(part.tiles)
     ]

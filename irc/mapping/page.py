@@ -20,6 +20,7 @@ p { color: #555; margin: .2em 0 .6em } .scrolls { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .3em .8em; border-bottom: 1px solid #ddd; text-align: right; vertical-align: top }
 th:first-child, td:first-child { text-align: left }
+th, #comparison td:first-child { white-space: nowrap }
 td code { overflow-wrap: anywhere } small { display: block; color: #666 }
 .chosen { background: #e3eefa }
 """

@@ -22,11 +22,13 @@ _HEAD_START = 2
 """A tile's transfers may start this many times their length before its core is free."""
 
 
-def schedule(problem: Problem, allocation: Allocation, *, fused: bool = True) -> Schedule:
+def schedule(
+    problem: Problem, allocation: Allocation, *, fused: bool = True, lag: int = 0
+) -> Schedule:
     """Unless `fused`, a layer starts when the one before has ended. Transfers still overlap."""
     layers = range(len(problem.workload.layers))
     stacks = fused_stacks(problem, allocation) if fused else tuple(layers)
-    return _Scheduler(problem, allocation, stacks).run(in_turn=not fused)
+    return _Scheduler(problem, allocation, stacks, lag).run(in_turn=not fused)
 
 
 @dataclass(slots=True)
@@ -42,10 +44,10 @@ class _Copy:
 
 
 class _Scheduler:
-    def __init__(self, problem: Problem, allocation: Allocation, stacks: Stacks) -> None:
+    def __init__(self, problem: Problem, allocation: Allocation, stacks: Stacks, lag: int) -> None:
         self._problem, self._allocation, self._stacks = problem, allocation, stacks
         graph, machine = problem.graph, problem.machine
-        self._order, self._offchip = tile_order(graph, stacks), machine.offchip
+        self._order, self._offchip = tile_order(graph, stacks, lag), machine.offchip
         self._bits = [block.bits for block in graph.blocks]
         self._pools = [Pool(store.memory.bits) for store in machine.stores]
         self._victims: list[list[tuple[int, int]]] = [[] for _ in machine.stores]

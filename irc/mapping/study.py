@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from irc.collector import collecting_rarely
 from irc.errors import Error
@@ -19,6 +20,8 @@ class Options:
     objective: str = "latency"
     evaluations: int | None = None
     seed: int = 0
+    lag: int = 0
+    """The tiles by which a fused layer runs ahead of the next, if that is more than it must."""
     fused: bool = True
     """Which of the two the files show."""
 
@@ -55,8 +58,10 @@ def study(problem: Problem, options: Options) -> Study:
 
 
 def _outcome(problem: Problem, options: Options, fused: bool) -> Outcome:
+    place = partial(schedule, problem, fused=fused, lag=options.lag)
+
     def evaluate(allocation: Allocation) -> Point:
-        found = schedule(problem, allocation, fused=fused)
+        found = place(allocation)
         return Point(found.latency, round(found.energy, 3), allocation)
 
     if options.allocation is None:
@@ -64,7 +69,7 @@ def _outcome(problem: Problem, options: Options, fused: bool) -> Outcome:
     else:
         found = Search("given", [evaluate(options.allocation)])
     best = min(found.front, key=OBJECTIVES[options.objective])
-    return Outcome(found, schedule(problem, best.allocation, fused=fused))
+    return Outcome(found, place(best.allocation))
 
 
 def _require_offchip_room(best: Schedule) -> None:

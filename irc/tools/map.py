@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from irc.errors import Error
-from irc.limits import MAX_PRECISION
+from irc.limits import MAX_PRECISION, MAX_TILES
 from irc.tools.command import add_entry_flag, input_parser, integer_in, run_command
 
 _EXTRA = {"yaml": "PyYAML", "pymoo": "pymoo", "plotly": "Plotly"}
@@ -49,6 +49,13 @@ def _parser() -> ArgumentParser:
         choices=("latency", "energy", "edp"),
         default="latency",
         help="which point of the Pareto front to take (default: latency)",
+    )
+    add(
+        "--lag",
+        metavar="N",
+        type=integer_in(0, MAX_TILES),
+        default=0,
+        help="let each fused layer run N tiles ahead of the next (default: only as far as it must)",
     )
     add("--layer-by-layer", action="store_true", help="write that schedule, not the fused one")
     add(

@@ -34,9 +34,8 @@ def run_mapping(flags: Namespace) -> None:
     given = read_costs(flags.tile_costs, workload, machine) if flags.tile_costs else {}
     problem = problem_of(workload, machine, directives, given, _warn)
 
-    fused = not flags.layer_by_layer
-    options = Options(flags.allocation, flags.objective, flags.evaluations, flags.seed, fused)
-    found = study(problem, options)
+    search = flags.allocation, flags.objective, flags.evaluations, flags.seed
+    found = study(problem, Options(*search, flags.lag, fused=not flags.layer_by_layer))
     report, best = report_of(found, flags.input.name), found.chosen.best
     lines = [summary(report)]
     if flags.check:

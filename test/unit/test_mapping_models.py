@@ -153,6 +153,15 @@ def test_layers_in_turn_do_not_overlap(chain):
     assert all(before.end <= after.start for before, after in pairwise(runs))
 
 
+def test_a_lag_keeps_cores_from_waiting_for_each_other(chain):
+    """The first and the last layer share a core, which would wait for each row to come back."""
+    eager, lagging = (schedule(chain, (1, 2, 0, 1), lag=lag) for lag in (0, 3))
+    busiest = max(
+        map(lambda part, core: chain.part_cost(part, core).cycles, chain.graph.parts, (1, 2, 0, 1))
+    )
+    assert busiest < lagging.latency < 1.2 * busiest and eager.latency > 3 * busiest
+
+
 def test_a_stack_ends_where_its_weights_would_not_stay(tmp_path):
     folder = copy_examples(tmp_path)
     edit(folder / "cores/pixels.yaml", "size: 262144", "size: 45000")
