@@ -8,7 +8,11 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
 from irc.backends.nki.emitter.current import Current, type_name
-from irc.backends.nki.emitter.tracing import sums_from_zero, untraceable_variables
+from irc.backends.nki.emitter.tracing import (
+    carries_only_sums,
+    sums_from_zero,
+    untraceable_variables,
+)
 from irc.backends.nki.emitter.views import ONE, View
 from irc.backends.nki.emitter.writer import tuple_of
 from irc.dialects import nki
@@ -31,7 +35,10 @@ class Legacy(Current):
         self._unrolled = untraceable_variables(function, self._sums)
 
     def range_of(self, loop: ForOp) -> str:
-        return "nl.static_range" if loop.variable in self._unrolled else "nl.sequential_range"
+        """AWS documents `+=` as reliable only in an `affine_range`."""
+        if loop.variable in self._unrolled:
+            return "nl.static_range"
+        return "nl.affine_range" if carries_only_sums(loop, self._sums) else "nl.sequential_range"
 
     def allocator(self, buffer: SSAValue) -> str:
         return "nl.zeros" if any(buffer in op.written for op in self._sums) else "nl.ndarray"

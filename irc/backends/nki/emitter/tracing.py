@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
+from irc.analysis.buffers import root_of
 from irc.analysis.loops import ancestors, loop_of, most_trips, owner_of
 from irc.backends.nki.emitter.scalars import EXTREMES, expanded
 from irc.dialects import nki
@@ -57,6 +58,18 @@ def sums_from_zero(op: nki.MatmulOp) -> bool:
         all(loop.trip_count for loop in loops)
         and expanded(test.indices[0]) == expanded(done - 1)
         and all(_moves_on(view, loop.variable, inside) for loop in loops if loop not in steps)
+    )
+
+
+def carries_only_sums(loop: ForOp, sums: Container[Operation]) -> bool:
+    """Whether its iterations share nothing that they write, but for what `sums` add to."""
+    instructions = ops_of(loop, nki.InstructionOp)
+    views = (value.owner for op in instructions for value in op.inputs)
+    read = {root_of(view.buffer) for view in views if isinstance(view, nki.ViewOp)}
+    return all(
+        loop.is_ancestor(owner_of(buffer)) or (op in sums and buffer not in read)
+        for op in instructions
+        for buffer in map(root_of, op.written)
     )
 
 
