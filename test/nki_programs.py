@@ -54,6 +54,17 @@ def product_in_parts(m, n, k):
     return te.build([a, b, c], te.compute((m, n), element))
 
 
+def mixed_convolution():
+    x, w = te.placeholder((5, 40), "float16"), te.placeholder((6, 5, 3))
+    c, s = te.reduce_axis(5, "c"), te.reduce_axis(3, "s")
+
+    def element(k, i):
+        pixel = te.where(i + s >= 1, x[c, i + s - 1], 2)
+        return te.sum(pixel.astype("float32") * w[k, c, s], (c, s))
+
+    return te.build([x, w], te.compute((6, 39), element))
+
+
 def concatenation(rows, left, right):
     a, b = te.placeholder((rows, left)), te.placeholder((rows, right))
 
@@ -83,6 +94,7 @@ OPERATORS = {
     "batch matmul": lambda: product(16, 24, 8, batch=(3,)),
     "f16 matmul": lambda: product(32, 40, 200, "float16"),
     "bf16 matmul into f32": lambda: product(32, 40, 200, "bfloat16", wide="float32"),
+    "f16 by f32": mixed_convolution,
     "square of a matmul": lambda: squared_product(20, 30, 8),
     "concatenation": lambda: concatenation(130, 7, 9),
     "sum in two parts": lambda: product_in_parts(9, 7, 8),

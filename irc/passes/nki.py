@@ -81,9 +81,10 @@ class _ForTrainium(ModulePass):
 
 @dataclass(frozen=True)
 class NkiLegalizePass(FunctionPass):
-    """Divides through reciprocals, and starts sums of products from zero.
+    """Divides through reciprocals in f32, and starts sums of products from zero.
 
-    It refuses f64, comparisons, and arithmetic on integers.
+    A leaky ReLU becomes a maximum and a minimum, and a half that meets an f32 in a matmul is
+    widened first. It refuses f64, other comparisons, unknown functions, and arithmetic on integers.
     """
 
     name = "irc-nki-legalize"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import StringAttr
@@ -133,7 +134,16 @@ def _tensorize_tile(loops: Sequence[ForOp], machine: Accelerator) -> None:
     can_cut = scratchpad_of(first, machine) in (None, machine.temporaries)
     for part, write in unfuse(loops, machine) if can_cut else [(loops[0], first)]:
         if not _select_whole(write, part, machine):
+            _require_box(ops_of(part, ForOp))
             raise error_at(write, _no_instruction(write, machine), *_forms(machine))
+
+
+def _require_box(loops: Sequence[ForOp]) -> None:
+    for outer, inner in combinations(loops, 2):
+        if outer.variable in inner.operands:
+            reason = f"the length of loop '{inner.label}' depends on loop '{outer.label}'"
+            remedy = "split by a size that divides, or with `tail=peel` and then split the tail too"
+            raise error_at(inner, f"a tile must be a box, but {reason}; {remedy}")
 
 
 def _select_whole(write: WriteLike, nest: Operation, machine: Accelerator) -> bool:

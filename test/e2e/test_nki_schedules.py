@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from built_operators import product
+from built_operators import elementwise, product
 from fuzz import check_for_nki
 from nki_programs import OPERATORS, add, assert_like_reference
 
@@ -69,6 +69,57 @@ def test_trn1_transposes_weights_on_the_tensor_engine_only_if_they_are_finite(od
     kernel, ones = irc.compile(module, "nki-sim", trainium="trn1"), np.ones((8, 5), np.float32)
     np.testing.assert_array_equal(kernel(ones), weights.sum(1, keepdims=True) * ones[:6])
     assert str(kernel.schedule).count("space=psum") == 1 + np.isfinite(odd)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "top", "bottom"),
+    [
+        ("float16", 3e-5, 1e-5),
+        ("float16", 1.0, 3.0),
+        ("float16", 60000, 60000),
+        ("bfloat16", 1.0, 3.0),
+        ("float32", 3e38, 3.3e38),
+        ("float32", 1.0, -0.0),
+    ],
+)
+def test_a_quotient_is_right_where_a_reciprocal_of_its_type_would_not_be(dtype, top, bottom):
+    x, y = np.full(3, top, dtype), np.full(3, bottom, dtype)
+    module = elementwise(lambda a, b: [a / b, a / float(y[0]), float(x[0]) / b], 3, 3, dtype=dtype)
+    with np.errstate(divide="ignore"):
+        want = (x / y).astype(float)
+    for got in irc.compile(module, "nki-sim")(x, y):
+        np.testing.assert_allclose(got.astype(float), want, rtol=1e-6)
+
+
+def test_a_quotient_by_a_constant_whose_reciprocal_overflows():
+    x = np.float32([1e-30, -3e-38, 0])
+    kernel = irc.compile(elementwise(lambda a: a / 1e-42, 3), "nki-sim")
+    np.testing.assert_allclose(kernel(x), x / np.float32(1e-42), rtol=1e-6)
+
+
+@pytest.mark.parametrize("slope", [0.1, -2.0, 0.0])
+def test_a_leaky_relu(slope):
+    x = np.float32([-np.inf, -3, 0, 2, np.inf, np.nan])
+    forms = elementwise(
+        lambda a: [te.where(a < 0, a * slope, a), te.where(a >= 0, a, slope * a)], x.shape
+    )
+    with np.errstate(invalid="ignore"):
+        for got in irc.compile(forms, "nki-sim")(x):
+            np.testing.assert_array_equal(got, np.where(x < 0, x * slope, x))
+
+
+@pytest.mark.parametrize("width", [77, 1000])
+def test_a_vector_is_folded_by_hand_with_a_peeled_rest(width, tmp_path):
+    steps = f"split i {width} tail=peel\n  split i_o 100 names=tile,row\n  tensorize row"
+    steps += f"\n  split i_tail {width}\n  tensorize i_tail_o"
+    (schedule := tmp_path / "in.sched").write_text(f"version 1\nadd:\n  {steps}\n")
+    check(ADD.replace("25600", "25101"), schedule=schedule)
+
+
+def test_a_legacy_sum_is_in_affine_loops_and_what_shares_a_tile_is_not(tool):
+    text = tool(f"irc-translate {EXAMPLES}/conv.mlir --to-nki --nki-api legacy")[1]
+    assert re.search(r"(for \w+ in nl\.affine_range\(\d\):\s+){3}sums\[\.\.\.\] \+=", text)
+    assert re.search(r"(for \w+ in nl\.sequential_range\(2\):\s+){2}pool_sbuf\[", text)
 
 
 @pytest.mark.parametrize("seed", [*range(6), 10, 38, 89, 499])
@@ -195,6 +246,17 @@ REFUSALS = {
         lambda: irc.to_text(product(128, 1024, 64)),
         MATMUL.format(columns=1024),
         "other loops of 512 together",
+    ),
+    "no box": (
+        lambda: ADD,
+        "add:\n  split i 77 names=rows,column\n  split rows 100 names=tile,row\n  tensorize row",
+        "the length of loop 'column' depends on loop 'row'; split by a size that divides",
+    ),
+    "function": (lambda: irc.to_text(elementwise(te.sin, 8)), "", "cannot compile 'math.sin'"),
+    "unknown slope": (
+        lambda: irc.to_text(elementwise(lambda a, b: te.where(a < 0, a * b, a), 8, 8)),
+        "",
+        "it compares or selects",
     ),
     "integer matmul": (lambda: irc.to_text(product(8, 8, 8, "int32")), "", "no integer matmul"),
     "integer sum": (lambda: irc.to_text(add(8, 8, dtype="int32")), "", "can only be copied"),

@@ -15,6 +15,23 @@ func.func @quotient(%a: tensor<8xf32>, %b: tensor<8xf32>) -> tensor<8xf32> {
 
 // -----
 
+// The reciprocal of a small half is no half.
+// CHECK-LABEL: @halves
+// CHECK:      %[[INVERSE:.*]] = arith.divf {{.*}} : f32
+// CHECK-NEXT: %[[QUOTIENT:.*]] = arith.mulf %{{.*}}, %[[INVERSE]] : f32
+// CHECK-NEXT: arith.truncf %[[QUOTIENT]]
+func.func @halves(%a: tensor<8xf16>, %b: tensor<8xf16>) -> tensor<8xf16> {
+  %out = irc_tensor.compute "quotient" [%i: 8] -> tensor<8xf16> {
+    %x = irc_tensor.read %a[%i] : tensor<8xf16>
+    %y = irc_tensor.read %b[%i] : tensor<8xf16>
+    %z = arith.divf %x, %y : f16
+    irc_tensor.yield %z : f16
+  }
+  return %out : tensor<8xf16>
+}
+
+// -----
+
 // PSUM starts from zero, so the bias moves behind the sum.
 // CHECK-LABEL: @biased
 // CHECK-NOT:  addf(%first)
