@@ -26,6 +26,7 @@ _PASSES = (
     *("fold-constants", "fuse", "fold-scales", "widen-accumulators", "pack"),
     *("lower-layouts", "lower-to-loops"),
     *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
+    *("fuse-layers", "cpu-layers", "roll-buffers"),
     *("specialize-tails", "simplify", "lower-vectors"),
     *("outline-kernels", "virtual-threads", "cuda", "inline-pads", "gpu-loops", "guard-tails"),
     *("split-index-sets", "tensorize", "hoist-transfers", "allocate-scratchpads", "place-tokens"),

@@ -23,7 +23,7 @@ from irc.tuning.records import MODELLED, Finding, Options, Result, Rig, Trial
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_BUDGET = 60
+_BUDGET, _ENDLESS = 60, 1e9
 _SECONDS_BETWEEN_LINES = 10
 """Of progress, where there is no terminal to redraw."""
 
@@ -38,7 +38,7 @@ def count_points(path: Path) -> Schedule:
 def run_tuner(flags: Namespace, started: float) -> None:
     if not all(map(find_spec, ("optuna", "plotly"))):
         raise Error("tuning needs Optuna and Plotly; run pip install 'irc-compiler[tune]'")
-    budget = flags.budget or (inf if flags.trials else _BUDGET)
+    budget = flags.budget or (_ENDLESS if flags.trials else _BUDGET)
     schedule = flags.schedule and count_points(flags.schedule)
     kept = flags.database or flags.out / "tuning.json"
     database.check_writable(kept)
@@ -114,7 +114,7 @@ def _progress(started: float, budget: float) -> Iterator[Callable[[str, Sequence
             nonlocal last
             times = [t.outcome.seconds for t in trials if t.outcome.seconds is not None]
             now, best = monotonic(), min(times)
-            clock = f"{now - started:.0f} s" + (f" of {budget:g}" if budget < inf else "")
+            clock = f"{now - started:.0f} s" + (f" of {budget:g}" if budget < _ENDLESS else "")
             line = Text(
                 f"[{clock}] {name}: {len(times)} timed, best {format_seconds(best)}, "
                 f"default {format_seconds(times[0])}"

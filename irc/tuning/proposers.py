@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from math import log
 from random import Random
+from typing import ClassVar
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
@@ -25,6 +26,9 @@ _STARTUP = 10
 
 class Proposer:
     """Gives each point at most once. By itself, it goes through the grid in order."""
+
+    ROUNDS_AT_ONCE: ClassVar[int] = 3
+    """It learns nothing from a round, and in a longer one workers wait less on a slow compile."""
 
     def __init__(self, space: Space, seed: int) -> None:
         self.grid, self._taken = space.grid, set[tuple[int, ...]]()
@@ -62,6 +66,8 @@ class Sampler(Proposer):
 
 class Guided(Sampler):
     """Optuna's tree-structured Parzen estimator, on the logarithm of the time."""
+
+    ROUNDS_AT_ONCE = 1
 
     def __init__(self, space: Space, seed: int) -> None:
         super().__init__(space, seed)

@@ -68,10 +68,12 @@ def search(
     is_modelled = task.options.target in MODELLED
     deadline, each = deadline - _RACE_SECONDS * (not is_modelled), 0.0
     while True:
-        started, room = monotonic(), rig.width
+        started, room = monotonic(), rig.width * proposer.ROUNDS_AT_ONCE
         if each:
-            room = min(room, int((deadline - started) / each))
-        elif started > deadline:  # There is always time for what the pieces of a network found.
+            room = int(min(room, (deadline - started) / each))
+        elif started <= deadline:
+            room = rig.width
+        else:  # There is always time for what the pieces of a network found.
             room = int(len(log.trials) == 1 and not space.default and bool(space.promising))
         if settings.most_trials is not None:
             room = min(room, settings.most_trials - len([*filter(counts, log.trials)]))

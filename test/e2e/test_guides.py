@@ -19,7 +19,9 @@ def text_of(page):
     return (ROOT / "docs" / page).read_text()
 
 
-@pytest.mark.parametrize("page", ["builder.md", "nki.md", "nki-sim.md", "scheduling.md", "vta.md"])
+@pytest.mark.parametrize(
+    "page", ["builder.md", "nki.md", "nki-sim.md", "scheduling.md", "tuning.md", "vta.md"]
+)
 def test_the_snippets_of_a_page_run_in_order(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}
@@ -36,6 +38,8 @@ def test_the_snippets_of_a_page_run_in_order(page, monkeypatch):
         ("cuda.md", "book/gpu/matmul"),
         ("vta.md", "vta/tutorial"),
         ("nki.md", "trainium/conv"),
+        ("fusion.md", "blur"),
+        ("tuning.md", "accera_grid"),
     ],
 )
 def test_a_guide_shows_the_schedule_that_its_commands_use(page, name):

@@ -34,6 +34,7 @@ conv:
   fuse_loops i i stage=conv.finish
   distribute i
   compute_at pool h
+  fuse_layers h 4 first=pad halo=recompute
   cache_read a k space=local order=1,0
   cache_write 0 k
   factor k
@@ -80,6 +81,7 @@ def in_python():
     conv.fuse_loops("i", "i", stage="conv.finish")
     conv.distribute("i")
     conv.compute_at("pool", "h")
+    conv.fuse_layers("h", 4, first="pad", halo="recompute")
     cache = conv.cache_read("a", "k", space="local", order=[1, 0])
     conv.cache_write(0, "k")
     conv.factor("k")

@@ -21,7 +21,6 @@ from irc.schedule.vta.tiles import (
     plan_layer,
     plan_steps,
     tile_order,
-    tiling_menu,
     virtual_axis,
 )
 from irc.syntax.schedule import Option
@@ -36,10 +35,9 @@ def schedule_loops(recorder: Recorder, vta: Vta) -> None:
             continue
         with staying_on_host(stage, name), suppress(Refused):
             layer = layer_of(stage, nest, vta)
-            if (tiling := plan_layer(layer, vta)) is None:
+            if (tilings := plan_layer(layer, vta)) is None:
                 raise Error("no tile of it fits the scratchpads, the micro-ops and the stream")
-            tiling = decide(nest, "tile", tiling_menu(layer, tiling, vta))
-            _apply(StageRecorder(recorder, name), nest, layer, tiling)
+            _apply(StageRecorder(recorder, name), nest, layer, decide(nest, "tile", tilings))
 
 
 def _apply(steps: StageRecorder, nest: Nest, layer: Layer, tiling: Tiling) -> None:

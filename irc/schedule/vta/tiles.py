@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import permutations, product
 from math import ceil, inf, prod
 from typing import NamedTuple
@@ -82,28 +82,25 @@ class Tiling:
     """Whether only the inputs that are used are loaded, rather than the box around them."""
 
 
-def plan_layer(layer: Layer, vta: Vta) -> Tiling | None:
+def plan_layer(layer: Layer, vta: Vta) -> Menu[Tiling] | None:
     """Short rows stay whole if they can. None if not even the smallest tile fits."""
     is_short = (
         len(layer.pixels) > 1
         and layer.size(layer.pixels[-1:]) * _FEW_ROWS <= vta.memories["inp"].depth
     )
     for whole_rows in (True, False) if is_short else (False,):
-        tilings = _tilings(layer, vta, whole_rows)
-        costs = ((cost_of(tiling, layer, vta), tiling) for tiling in tilings)
-        cost, best = min(costs, key=lambda pair: pair[0], default=(inf, None))
-        if cost < inf:
-            return best
-    return None
+        tilings = {_label(tiling): tiling for tiling in _tilings(layer, vta, whole_rows)}
+        costs = {label: cost_of(tiling, layer, vta) for label, tiling in tilings.items()}
+        if fitting := [tilings[label] for label, cost in costs.items() if cost < inf]:
+            break
+    else:
+        return None
+    return Menu.cheapest(lambda: fitting, lambda tiling: costs[_label(tiling)], _label)
 
 
-def tiling_menu(layer: Layer, best: Tiling, vta: Vta) -> Menu[Tiling]:
-    def label(tiling: Tiling) -> str:
-        form = f"resident={tiling.resident.name.lower()} threads={tiling.threads}"
-        return f"{sizes_label(tiling.sizes)} {form}" + " gathered" * tiling.is_gathered
-
-    cost = partial(cost_of, layer=layer, vta=vta)
-    return Menu(lambda: best, partial(_tilings, layer, vta), cost, label)
+def _label(tiling: Tiling) -> str:
+    form = f"resident={tiling.resident.name.lower()} threads={tiling.threads}"
+    return f"{sizes_label(tiling.sizes)} {form}" + " gathered" * tiling.is_gathered
 
 
 def tile_order(layer: Layer, resident: Resident) -> tuple[str, ...]:

@@ -3,7 +3,8 @@
 
 // CHECK-LABEL: @axpy
 // CHECK-NEXT:  irc_vector.load %x[lane] : memref<21xf32>, vector<21xf32>
-// CHECK:       irc_vector.splat %a
+// CHECK-NEXT:  irc_vector.splat %a
+// CHECK-NEXT:  irc_vector.load %y
 // CHECK-NEXT:  irc_vector.fma
 // CHECK-NEXT:  irc_vector.store
 // STRICT-LABEL: @axpy
