@@ -17,22 +17,31 @@ from rich.table import Table
 from bench.fusion import fusion_of
 from bench.measure import Result, race
 from bench.peers import has_ncnn
-from bench.report import compile_table, fusion_table, plot, race_table
+from bench.report import compile_table, fusion_table, plot, race_table, tuning_table
 from bench.startup import startup_of
-from bench.suites import COLD_COMPILES, FUSIONS, RACES
+from bench.suites import COLD_COMPILES, CONV, FUSIONS, RACES
+from bench.tuning import tuning_of
 from irc.backends.cpu.runtime import Machine, available_threads
 from irc.errors import Error, suggestion
 from irc.files import write_file
 from irc.tools.command import integer_in, run_command
 
-_SUITES: dict[str, Collection[str]] = {**RACES, "fusion": FUSIONS, "compile": COLD_COMPILES}
+_SUITES: dict[str, Collection[str]] = {
+    **RACES,
+    "fusion": FUSIONS,
+    "compile": COLD_COMPILES,
+    "tuning": CONV,
+}
 _NEEDED = ("huggingface_hub", "matplotlib", "onnx", "onnxruntime", "openvino", "threadpoolctl")
 
 
 def _parser() -> ArgumentParser:
     parser = ArgumentParser("python -m bench", description=__doc__)
     parser.add_argument(
-        "suites", metavar="SUITE", nargs="*", help=f"any of {', '.join(_SUITES)} (default: all)"
+        "suites",
+        metavar="SUITE",
+        nargs="*",
+        help=f"any of {', '.join(_SUITES)} (default: all but the last)",
     )
     parser.add_argument(
         "--only", metavar="TEXT", default="", help="workloads with this in the name"
@@ -51,7 +60,7 @@ def _choose(suites: list[str], only: str) -> list[tuple[str, str]]:
     for suite in suites:
         if suite not in _SUITES:
             raise Error(f"unknown suite '{suite}'{suggestion(suite, _SUITES)}")
-    wanted = dict.fromkeys(suites or _SUITES)
+    wanted = dict.fromkeys(suites or [*_SUITES][:-1])
     chosen = [(suite, name) for suite in wanted for name in _SUITES[suite] if only in name]
     if not chosen:
         raise Error(f"no workload has '{only}' in its name")
@@ -68,7 +77,7 @@ def _bench(flags: Namespace) -> None:
     threads = flags.threads or available_threads()
     threadpool_limits(threads)
     races: dict[str, list[Result]] = defaultdict(list)
-    fusions, compiles, failures = {}, {}, []
+    fusions, tunings, compiles, failures = {}, {}, {}, []
     # A bar that redrew itself would do so from a thread, in the middle of a turn.
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     status = Console(stderr=True, markup=False, highlight=False)
@@ -83,14 +92,21 @@ def _bench(flags: Namespace) -> None:
             try:
                 if suite in RACES:
                     races[suite].append(race(name, RACES[suite][name](), threads, flags.rounds))
+                elif suite == "tuning":
+                    tunings[name] = tuning_of(CONV[name](), threads, flags.rounds)
                 elif suite == "fusion":
                     fusions[name] = fusion_of(FUSIONS[name](), threads, flags.rounds)
                 else:
                     compiles[name] = startup_of(COLD_COMPILES[name](), threads, flags.rounds)
             except Error as error:
                 failures += [Error(f"{name} failed, and is left out of the results"), error]
-    tables = [table for table in (fusion_table(fusions), compile_table(compiles)) if table.rows]
-    _show(races, tables, f"{Machine.host().cpu}, {threads} threads, f32", flags.plot)
+    tables = fusion_table(fusions), compile_table(compiles), tuning_table(tunings)
+    _show(
+        races,
+        [table for table in tables if table.rows],
+        f"{Machine.host().cpu}, {threads} threads, f32",
+        flags.plot,
+    )
     if failures:
         raise Error.of_all(failures)
 

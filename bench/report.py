@@ -12,6 +12,7 @@ from rich.table import Table
 from bench.fusion import FUSED, UNFUSED, Fusion
 from bench.measure import OURS, Result
 from bench.startup import Startup
+from bench.tuning import DEFAULT, TUNED, Tuning
 from irc.api.timing import format_seconds
 
 _PEER_STYLES = {
@@ -55,6 +56,19 @@ def fusion_table(fusions: Mapping[str, Fusion]) -> Table:
         times = [fusion.seconds[form] for form in (UNFUSED, FUSED)]
         sizes = (f"{fusion.workspace_bytes[form] / 1e6:.1f} MB" for form in (UNFUSED, FUSED))
         table.add_row(name, *map(format_seconds, times), _ratio(times[0] / times[1]), *sizes)
+    return table
+
+
+def tuning_table(tunings: Mapping[str, Tuning]) -> Table:
+    table = _table("tuning", "trials", DEFAULT, TUNED, "ratio")
+    table.add_column("changes")
+    ratios = {name: each.seconds[DEFAULT] / each.seconds[TUNED] for name, each in tunings.items()}
+    for name, tuning in tunings.items():
+        times = (format_seconds(tuning.seconds[form]) for form in (DEFAULT, TUNED))
+        table.add_row(name, str(tuning.trials), *times, _ratio(ratios[name]), tuning.changes)
+    if len(ratios) > 1:
+        table.add_section()
+        table.add_row("geometric mean", "", "", "", _ratio(geometric_mean(ratios.values())))
     return table
 
 

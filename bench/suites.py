@@ -32,7 +32,7 @@ MATMUL: Suite = {
     "dense-128x3072x768": lambda: dense(128, 3072, 768),
 }
 
-CONV: Suite = {
+CONV: Mapping[str, Callable[[], Workload]] = {
     "conv-512x7-valid": lambda: conv(512, 512, 7, Window(valid=True)),
     "conv-256x14": lambda: conv(256, 256, 14, Window()),
     "conv-16x64": lambda: conv(16, 16, 64, Window()),

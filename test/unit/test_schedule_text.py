@@ -129,7 +129,7 @@ def test_a_file_as_people_save_it(content, tmp_path):
 @pytest.mark.parametrize(
     ("text", "error"),
     [
-        ("version 2\n", ":1:1: error: this irc reads version 1"),
+        ("version 3\n", ":1:1: error: this irc reads versions 1 and 2"),
         ("split i 2\nversion 1\n", ":2:1: error: the version must come first"),
         ("conv:\n  split i, 2\n", ":2:10: error: unexpected ','"),
         ("split i tail=\n", ":1:14: error: unexpected end of the line"),
