@@ -5,9 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+import browser
 import pytest
 
 # Tests compile afresh, and leave the user's cache alone. Those of the cache turn it back on.
@@ -36,6 +38,11 @@ def outside_tool():
 def host_compiler(outside_tool):
     """cuda-sim needs it."""
     return outside_tool("g++")
+
+
+@pytest.fixture(scope="session")
+def browse(outside_tool):
+    return partial(browser.browse, outside_tool("chromium"))
 
 
 @pytest.fixture(scope="session")

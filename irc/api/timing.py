@@ -31,7 +31,12 @@ def seconds_per_call(call: Callable[[], object], duration: float) -> float:
     return median(samples)
 
 
+def unit_of(seconds: float) -> tuple[str, float]:
+    """The name and the size of the unit that suits this time."""
+    return next((pair for pair in _UNITS if seconds >= pair[1] * 0.9995), _UNITS[-1])
+
+
 def format_seconds(seconds: float) -> str:
-    unit, size = next((pair for pair in _UNITS if seconds >= pair[1] * 0.9995), _UNITS[-1])
+    unit, size = unit_of(seconds)
     count = seconds / size
     return f"{count:.{(count < 9.995) + (count < 99.95)}f} {unit}"

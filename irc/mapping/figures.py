@@ -1,9 +1,8 @@
-"""The page's charts, as Plotly's data. Plotly reads tags in text, so every name is escaped."""
+"""The page's charts, as Plotly's data."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from html import escape
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
@@ -12,14 +11,8 @@ from irc.mapping.schedule import Schedule
 from irc.mapping.search import Point
 from irc.mapping.study import Study
 from irc.mapping.timeline import timeline_of
+from irc.pages import COLOURS, GREY, Figure, axis, chart_text, figure
 
-Figure = Mapping[str, Any]
-
-_COLOURS = (
-    *("#4477aa", "#ee7733", "#228833", "#ccbb44", "#aa3377", "#66ccee"),
-    *("#cc3311", "#009988", "#332288", "#ee99aa", "#997700"),
-)
-_GREY = "#999999"
 _MOST_BARS = 4000
 """Past this, bars of one layer that nearly touch are drawn as one."""
 _MOST_SHOWN_CORES = 24
@@ -29,7 +22,7 @@ def timeline_figure(schedule: Schedule) -> Figure:
     timeline, traces = timeline_of(schedule), []
     rows = {row: number for number, row in enumerate(timeline.engines)}
     layers = (layer.name for layer in schedule.problem.workload.layers)
-    colours = dict(zip(layers, cycle(_COLOURS)))
+    colours = dict(zip(layers, cycle(COLOURS)))
     kinds: dict[str, list[Span]] = {name: [] for name in colours}
     for span in timeline.spans:
         kinds.setdefault(span.task.kind, []).append(span)
@@ -41,35 +34,35 @@ def timeline_figure(schedule: Schedule) -> Figure:
                 "type": "bar",
                 "orientation": "h",
                 "width": 0.7,
-                "name": _text(kind),
+                "name": chart_text(kind),
                 "y": [rows[bar[0].task.engine] for bar in bars],
                 "base": [bar[0].start for bar in bars],
                 "x": [bar[-1].end - bar[0].start for bar in bars],
                 "hovertext": [*map(_describe, bars)],
                 "hoverinfo": "text",
-                "marker": {"color": colours.get(kind, _GREY), "line": {"width": 0}},
+                "marker": {"color": colours.get(kind, GREY), "line": {"width": 0}},
             }
         )
     busy = timeline.utilisation()
-    ticks = [f"{_text(row)}  {busy[row]:.0%}" for row in rows]
-    return _figure(
+    ticks = [f"{chart_text(row)}  {busy[row]:.0%}" for row in rows]
+    return figure(
         traces,
         150 + 36 * len(rows) + 22 * (len(kinds) // 7),
         barmode="overlay",
-        xaxis=_axis("cycles", range=[0, schedule.latency]),
-        yaxis=_axis("", tickvals=[*rows.values()], ticktext=ticks, range=[len(rows) - 0.5, -0.5]),
+        xaxis=axis("cycles", range=[0, schedule.latency]),
+        yaxis=axis("", tickvals=[*rows.values()], ticktext=ticks, range=[len(rows) - 0.5, -0.5]),
     )
 
 
 def memory_figure(schedule: Schedule) -> Figure:
     traces = []
-    for (number, steps), colour in zip(schedule.occupancy().items(), cycle(_COLOURS)):
+    for (number, steps), colour in zip(schedule.occupancy().items(), cycle(COLOURS)):
         store = schedule.problem.machine.stores[number]
         traces.append(
             {
                 "type": "scatter",
                 "mode": "lines",
-                "name": f"{_text(store.name)}, {store.memory.bits / 8192:.4g} KiB",
+                "name": f"{chart_text(store.name)}, {store.memory.bits / 8192:.4g} KiB",
                 "x": [time for time, _ in steps],
                 "y": [round(100 * bits / store.memory.bits, 2) for _, bits in steps],
                 "hoverinfo": "x+y",
@@ -77,20 +70,20 @@ def memory_figure(schedule: Schedule) -> Figure:
             }
         )
     cycles, share = (
-        _axis("cycles", range=[0, schedule.latency]),
-        _axis("% full", rangemode="tozero"),
+        axis("cycles", range=[0, schedule.latency]),
+        axis("% full", rangemode="tozero"),
     )
-    return _figure(traces, 340, xaxis=cycles, yaxis=share)
+    return figure(traces, 340, xaxis=cycles, yaxis=share)
 
 
 def pareto_figure(study: Study) -> Figure:
     traces = []
-    for (name, outcome), colour in zip(study.outcomes.items(), _COLOURS, strict=False):
+    for (name, outcome), colour in zip(study.outcomes.items(), COLOURS, strict=False):
         dots = {"color": colour, "size": 5, "opacity": 0.3}
         traces.append(_points(name, outcome.search.points, mode="markers", marker=dots))
         front = {"mode": "lines+markers", "line": {"color": colour, "shape": "hv"}}
         traces.append(_points(f"{name}: front", outcome.search.front, **front, marker={"size": 9}))
-    return _figure(traces, 420, xaxis=_axis("cycles"), yaxis=_axis("energy (µJ)"))
+    return figure(traces, 420, xaxis=axis("cycles"), yaxis=axis("energy (µJ)"))
 
 
 def _points(name: str, points: Sequence[Point], **style: Any) -> Figure:
@@ -123,20 +116,4 @@ def _joined(spans: Sequence[Span], gap: float) -> list[list[Span]]:
 
 def _describe(bar: Sequence[Span]) -> str:
     more = f" and {len(bar) - 1} more" if bar[1:] else ""
-    return f"{_text(bar[0].task.label)}{more}<br>cycles {bar[0].start:,} to {bar[-1].end:,}"
-
-
-def _text(name: str) -> str:
-    return escape(name, quote=False)
-
-
-def _axis(title: str, **more: Any) -> Figure:
-    return {"title": {"text": title}, "automargin": True, "zeroline": False, **more}
-
-
-def _figure(traces: Sequence[Figure], height: int, **layout: Any) -> Figure:
-    legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
-    margin = {"l": 190, "r": 40, "t": 30, "b": 45}
-    common = {"height": height, "showlegend": True, "legend": legend, "margin": margin}
-    pointer = {"hovermode": "closest", "modebar": {"orientation": "v"}}
-    return {"data": traces, "layout": {**common, **pointer, **layout}}
+    return f"{chart_text(bar[0].task.label)}{more}<br>cycles {bar[0].start:,} to {bar[-1].end:,}"

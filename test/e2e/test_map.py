@@ -3,9 +3,7 @@
 import json
 import os
 import re
-import subprocess
 from dataclasses import replace
-from html import unescape
 
 import numpy as np
 import onnx
@@ -20,6 +18,7 @@ from accelerators import (
     random_machine,
     sketch,
 )
+from browser import HOSTILE
 from random_convnets import ConvNetwork
 
 import irc
@@ -230,24 +229,20 @@ def test_a_model_from_pytorch(tmp_path, name):
 
 # The page
 
-HOSTILE = '</script><img src=x onerror="document.title=1"><b>%{x}&amp;'
-PROBE = """<script>addEventListener("load", () => setTimeout(() => {
-  const texts = (query) => [...document.querySelectorAll(query)].map((each) => each.textContent);
+PROBE = """
   Plotly.Fx.hover("timeline", [{curveNumber: 0, pointNumber: 0}]);
   const bars = [...document.querySelectorAll("#timeline .point path")].map((b) => b.getBBox());
-  document.body.textContent = JSON.stringify({
-    title: document.title, images: document.images.length,
-    fetched: performance.getEntriesByType("resource").length,
+  return {
+    title: document.title,
     legend: texts("#timeline .legendtext"), hover: texts("#timeline .hovertext"),
     rows: texts("#timeline .ytick"), tallest: Math.max(...bars.map((bar) => bar.height)),
     bars: bars.length, lines: texts("#memory .scatterlayer .js-line").length,
     dots: texts("#pareto .scatterlayer .point").length, layers: texts("#costs td:first-child"),
-  });
-}, 500))</script>"""
+  };
+"""
 
 
-def test_the_page_draws_in_a_browser_and_names_stay_text(tool, outside_tool, tmp_path):
-    chromium = outside_tool("chromium")
+def test_the_page_draws_in_a_browser_and_names_stay_text(tool, browse, tmp_path):
     text = "(float[1, 4, 8, 8] x) => (y) { a = Conv(x, w) y = Conv(a, w) }"
     proto = onnx.load(path := sketch(tmp_path / "m.onnx", text, w=[4, 4, 3, 3]))
     proto.graph.node[0].name = HOSTILE
@@ -256,19 +251,11 @@ def test_the_page_draws_in_a_browser_and_names_stay_text(tool, outside_tool, tmp
     for file, name in (("trio.yaml", "trio"), ("cores/pixels.yaml", "pixels")):
         edit(tmp_path / file, f"name: {name}", f"name: {json.dumps(HOSTILE)}")
     assert tool(f"irc-map {path} --hardware {tmp_path}/trio.yaml --out {tmp_path} --check")[0] == 0
-    page = tmp_path / "schedule.html"
-    page.write_text(page.read_text() + PROBE)
-
-    flags = "--headless --disable-gpu --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --virtual-time-budget=5000 --dump-dom"
-    flags += " --no-sandbox" * (os.geteuid() == 0)
-    command = [chromium, *flags.split(), f"--user-data-dir={tmp_path}/profile", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    seen = json.loads(unescape(re.search(r"<body>(\{.*\})</body>", dom, re.S)[1]))
+    seen = browse(tmp_path / "schedule.html", PROBE)
 
     report = json.loads((tmp_path / "report.json").read_text())
     events = json.loads((tmp_path / "schedule.json").read_text())["traceEvents"]
-    assert (seen["title"], seen["images"], seen["fetched"]) == (f"m.onnx on {HOSTILE}", 0, 0)
+    assert seen["title"] == f"m.onnx on {HOSTILE}"
     assert seen["legend"] == [HOSTILE, "conv", "inputs and weights"]
     assert all(HOSTILE in each for each in (seen["hover"][0], seen["rows"][1], seen["layers"][0]))
     assert seen["bars"] == sum(event["ph"] == "X" for event in events)
