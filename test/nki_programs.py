@@ -65,6 +65,14 @@ def mixed_convolution():
     return te.build([x, w], te.compute((6, 39), element))
 
 
+def centred_groups():
+    """As a group normalisation is imported, with sums that keep their axes."""
+    x = te.placeholder((2, 2, 3, 4, 4))
+    axes = tuple(te.reduce_axis(size, name) for size, name in zip((3, 4, 4), "cyx", strict=True))
+    total = te.compute((2, 2, 1, 1, 1), lambda n, g, *_: te.sum(te.exp(x[n, g, *axes]), axes))
+    return te.build(x, x - total / 48)
+
+
 def concatenation(rows, left, right):
     a, b = te.placeholder((rows, left)), te.placeholder((rows, right))
 
@@ -107,6 +115,7 @@ OPERATORS = {
     "softmax of one row": lambda: softmax(1, 300),
     "softmax of rows past SBUF": lambda: softmax(2, 40000),
     "layer norm": lambda: layer_norm(7, 250),
+    "centred groups": centred_groups,
     "max pool": lambda: max_pool((2, 130, 9, 11), 3, 2, 1),
     "conv with ragged channels": lambda: conv_layer((2, 130, 9, 11), 140, pool=(2, 2)),
     "padded conv": lambda: conv_layer((1, 20, 30, 30), 24, pad=1, dtype="float16"),

@@ -111,8 +111,15 @@ class _Unfusing:
             self.tiles[value] = tile
 
     def _temporary(self, element: Attribute, loops: Sequence[ForOp], name: str) -> _Tile:
+        loops = self._dimensions(loops)
         alloc = AllocOp(element, [*map(extent_of, loops)], self.machine.temporaries)
         return _Tile(self.builder.value(alloc, name), [Index.of(o.variable) for o in loops], True)
+
+    def _dimensions(self, loops: Sequence[ForOp]) -> Sequence[ForOp]:
+        """A tile across partitions may have few axes, so it spends none on a single place."""
+        if not self.machine.partitions:
+            return loops
+        return [*loops[:1], *(loop for loop in loops[1:] if extent_of(loop) > 1)]
 
     def _compute(self, op: Operation) -> None:
         (result,) = op.results
@@ -137,7 +144,8 @@ class _Unfusing:
     def _is_done_with(self, value: SSAValue, moving: Sequence[ForOp]) -> bool:
         """Whether the tile of `value` is free to overwrite, and has a place for each iteration."""
         tile = self.tiles[value]
-        is_whole = {index.variable for index in tile.indices} >= {m.variable for m in moving}
+        needed = {loop.variable for loop in self._dimensions(moving)}
+        is_whole = {index.variable for index in tile.indices} >= needed
         return (
             tile.is_spare and is_whole and all(u.operation not in self.pending for u in value.uses)
         )
