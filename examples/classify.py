@@ -16,13 +16,18 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
-from safetensors.numpy import load_file
 
 import irc
 from irc import builder as te
+from irc.extras import missing_extra
+
+try:
+    from huggingface_hub import hf_hub_download
+    from PIL import Image, ImageOps
+    from safetensors.numpy import load_file
+except ModuleNotFoundError as missing:
+    sys.exit(str(missing_extra("examples", f"this example needs {missing.name}")))
 
 Weights = dict[str, NDArray[np.float32]]
 

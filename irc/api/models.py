@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from irc.api.digests import is_loaded_instance
 from irc.api.kernel import Kernel
 from irc.errors import Error
+from irc.extras import missing_extra
 
 if TYPE_CHECKING:
     from irc.backends.signature import Parameter
@@ -34,8 +35,7 @@ def load_model(source: object, *, sketch: bool = False) -> Model:
     try:
         import_module("onnx")
     except ImportError:
-        advice = "install it with pip install 'irc-compiler[onnx]'"
-        raise Error(f"reading ONNX needs the onnx package; {advice}") from None
+        raise missing_extra("onnx", "reading ONNX needs the onnx package") from None
     from irc.frontends.onnx import model_of, read_model
 
     if isinstance(source, os.PathLike):

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from importlib.util import find_spec
 from pathlib import Path
 
-from irc.errors import Error
+from irc.extras import require_extra
 from irc.limits import MAX_PRECISION, MAX_TILES
 from irc.tools.command import add_entry_flag, input_parser, integer_in, run_command
-
-_EXTRA = {"yaml": "PyYAML", "pymoo": "pymoo", "plotly": "Plotly"}
 
 
 def main() -> int:
@@ -96,9 +93,7 @@ def _widths(text: str) -> tuple[int, ...]:
 
 
 def _map(flags: Namespace) -> None:
-    if missing := [name for module, name in _EXTRA.items() if find_spec(module) is None]:
-        advice = "install what it needs with pip install 'irc-compiler[map]'"
-        raise Error(f"irc-map cannot find {' or '.join(missing)}; {advice}")
+    require_extra("map", "irc-map", "yaml", "pymoo", "plotly")
     from irc.tools.mapping import run_mapping
 
     run_mapping(flags)

@@ -6,7 +6,6 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from importlib.util import find_spec
 from math import inf
 from pathlib import Path
 from time import monotonic
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from irc.api import database
 from irc.api.timing import format_seconds
-from irc.errors import Error
+from irc.extras import require_extra
 from irc.files import STANDARD_STREAM, make_folders, write_files
 from irc.schedule.schedule import Schedule
 from irc.targets.vta import vta_target
@@ -36,8 +35,7 @@ def count_points(path: Path) -> Schedule:
 
 
 def run_tuner(flags: Namespace, started: float) -> None:
-    if not all(map(find_spec, ("optuna", "plotly"))):
-        raise Error("tuning needs Optuna and Plotly; run pip install 'irc-compiler[tune]'")
+    require_extra("tune", "irc-tune", "optuna", "plotly")
     budget = flags.budget or (_ENDLESS if flags.trials else _BUDGET)
     schedule = flags.schedule and count_points(flags.schedule)
     kept = flags.database or flags.out / "tuning.json"

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -119,7 +120,7 @@ def test_a_small_dram_is_an_error(tool, tmp_path):
 
 
 def test_a_missing_extra_is_named(tool, tmp_path, monkeypatch):
-    monkeypatch.setattr("irc.tools.map.find_spec", lambda name: None if name == "pymoo" else name)
+    monkeypatch.setitem(sys.modules, "pymoo", None)
     status, _, errors = tool(f"{CHAIN} --out {tmp_path}")
     assert status == 1 and "pymoo" in errors and "pip install 'irc-compiler[map]'" in errors
 

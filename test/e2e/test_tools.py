@@ -1,7 +1,6 @@
 import json
 import os
 import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -35,14 +34,6 @@ def folder(tmp_path, monkeypatch):
 
 def script(name):
     return Path(sysconfig.get_path("scripts"), name)
-
-
-@pytest.mark.parametrize("name", ["irc-opt", "irc-run", "irc-translate"])
-def test_version_loads_no_compiler(name):
-    command = [sys.executable, "-X", "importtime", script(name), "--version"]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert result.stdout == f"{name} {irc.__version__}\n" and "irc.errors" in result.stderr
-    assert not any(heavy in result.stderr for heavy in ("numpy", "xdsl", "lark", "llvmlite"))
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import numpy as np
 from irc.arrays import Array
 from irc.backends.cuda.program import Kernel
 from irc.errors import Error
+from irc.extras import missing_extra
 
 DEFAULT_STREAM = 0
 _NO_ORDERING = -1
@@ -152,5 +153,5 @@ def _library(name: str) -> Any:
     try:
         return import_module(name)
     except ImportError:
-        advice = "install it with pip install 'irc-compiler[cuda]', or use target 'cuda-sim'"
-        raise Error(f"target 'cuda' needs cuda-core and NVRTC; {advice}") from None
+        need = "target 'cuda' needs cuda-core and NVRTC, which target 'cuda-sim' does not"
+        raise missing_extra("cuda", need) from None
