@@ -84,10 +84,10 @@ def mlir_opt() -> str:
 
 @pytest.fixture
 def tool(monkeypatch, capfd):
-    """Runs a command line in this process, and gives its status, output and errors."""
+    """Runs a command line, or its words, in this process. Gives its status, output and errors."""
 
     def run(line):
-        name, *flags = line.split()
+        name, *flags = line.split() if isinstance(line, str) else line
         monkeypatch.setattr(sys, "argv", [name, *flags])
         try:
             status = import_module(f"irc.tools.{name.removeprefix('irc-')}").main()

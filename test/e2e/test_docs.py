@@ -1,43 +1,80 @@
-"""The commands in the docs print what the docs show, and their Python runs."""
+"""Every page of the manual can be followed. `test/manual.py` says what that takes."""
 
 import re
 import shlex
-import subprocess
-import sysconfig
-from pathlib import Path
 
 import pytest
+from manual import (
+    PAGES,
+    PROJECT,
+    ROOT,
+    Block,
+    Reader,
+    anchors_of,
+    blocks_of,
+    check_command,
+    flags_of,
+    prose_of,
+    spans_of,
+)
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(language, pages=PAGES):
-    for page in pages:
-        found = re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
-        yield from (pytest.param(block, id=f"{page.stem}-{n}") for n, block in enumerate(found))
-
-
-@pytest.mark.parametrize("block", list(blocks("console")))
-def test_a_command_prints_its_excerpt(block):
-    command, *excerpt = block.splitlines()
-    tool, *arguments = shlex.split(command.removeprefix("$ "))
-    tool = Path(sysconfig.get_path("scripts"), tool)
-    done = subprocess.run([tool, *arguments], cwd=ROOT, capture_output=True, text=True)
-    assert (done.returncode == 1) == ("error:" in block), done.stderr
-    lines = iter((done.stdout + done.stderr).splitlines())
-    for wanted in excerpt:
-        assert any(wanted.strip() in line for line in lines), wanted
+WRITTEN = [page for page in PAGES if not page.read_text().startswith("<!-- `make docs`")]
 
 
-@pytest.mark.parametrize("block", list(blocks("python", [ROOT / "README.md"])))
-def test_a_python_snippet_runs(block, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    assert "assert" in block
-    exec(block, {})
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.fixture
+def reader(tool, outside_tool, tmp_path, monkeypatch):
+    """It stands in a folder that looks like the repository's root."""
+    for name in ("bench", "examples", "test"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    monkeypatch.chdir(tmp_path)
+    return Reader(tool, outside_tool)
+
+
+@each(WRITTEN)
+def test_a_page_can_be_followed(page, reader):
+    assert not re.findall(r"\n\n {4}\S.*", prose_of(page)), "a block without a fence is not run"
+    for block in blocks_of(page):
+        reader.follow(block)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("console", "$ irc-opt examples/blur.mlir\nno such line\n"),
+        ("console", "$ irc-opt examples/absent.mlir\n"),
+        ("sh", "irc-run in.mlir --no-such-flag\n"),
+        ("sh", "make fuzz ARGS=--no-such-flag\n"),
+        ("sh", "pip install '.[absent]'\n"),
+        ("python", "import irc\n"),
+        ("sched", "version 1\n"),
+        ("rust", "fn main() {}\n"),
+    ],
+)
+def test_a_stale_block_is_noticed(language, text, reader):
+    with pytest.raises((AssertionError, SystemExit)):
+        reader.follow(Block(language, {}, text))
+
+
+@each(WRITTEN)
+def test_commands_and_files_in_sentences_exist(page):
+    for span in spans_of(page):
+        name, *rest = span.split() or [""]
+        if name in PROJECT["scripts"]:
+            assert set(re.findall(r"(?<![\w-])--[\w-]+", span)) <= flags_of(name), span
+        elif name in ("make", "pip", "pytest") and rest and "…" not in span:
+            check_command(shlex.split(span))
+        elif re.fullmatch(r"(bench|docs|examples|irc|test)/[a-z_/.]*", span):
+            assert (ROOT / span).exists(), span
+
+
+@each(PAGES)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", re.sub(r"`[^`]*`", "", page.read_text())):
-        assert (page.parent / target).exists(), target
+    text = re.sub(r"`[^`]*`", "", prose_of(page))
+    for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"

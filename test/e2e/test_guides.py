@@ -1,53 +1,40 @@
-"""The Python in the builder's and the scheduling guide runs, and they cover what there is."""
+"""The manual covers what there is."""
 
 import re
-from pathlib import Path
 
 import pytest
+from manual import PAGES, PROJECT, ROOT, flags_of, spans_of
 
+import irc
 from irc import builder
 from irc.schedule.schedule import Stage
 
-ROOT = Path(__file__).parents[2]
+
+def words_in_code(page):
+    return re.findall(r"\w+", " ".join(spans_of(ROOT / "docs" / page)))
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.S | re.M)
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    pages = [str(page.relative_to(ROOT)) for page in PAGES]
+    assert [page for page in pages if f"]({page})" not in readme] == ["README.md"]
 
 
-def text_of(page):
-    return (ROOT / "docs" / page).read_text()
-
-
-@pytest.mark.parametrize(
-    "page", ["builder.md", "nki.md", "nki-sim.md", "scheduling.md", "tuning.md", "vta.md"]
-)
-def test_the_snippets_of_a_page_run_in_order(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    names = {}
-    assert blocks(page, "python")
-    for block in blocks(page, "python"):
-        assert "assert" in block
-        exec(block, names)
+@pytest.mark.parametrize("command", PROJECT["scripts"])
+def test_every_flag_is_described(command):
+    mentioned = re.findall(r"--?[\w-]+", " ".join(page.read_text() for page in PAGES))
+    assert flags_of(command) - {"-h", *mentioned} == set()
 
 
 @pytest.mark.parametrize(
-    ("page", "name"),
+    ("page", "names"),
     [
-        ("scheduling.md", "book/matmul"),
-        ("cuda.md", "book/gpu/matmul"),
-        ("vta.md", "vta/tutorial"),
-        ("nki.md", "trainium/conv"),
-        ("fusion.md", "blur"),
-        ("tuning.md", "accera_grid"),
+        ("api.md", irc.__all__),
+        ("builder.md", [name for name in builder.__all__ if name.islower()]),
+        ("install.md", PROJECT["optional-dependencies"]),
+        ("steps.md", [name for name in vars(Stage) if not name.startswith("_")]),
     ],
+    ids=["the API", "the builder", "the extras", "the steps"],
 )
-def test_a_guide_shows_the_schedule_that_its_commands_use(page, name):
-    assert blocks(page, "sched") == [(ROOT / "examples" / f"{name}.sched").read_text()]
-
-
-def test_every_step_and_every_builder_function_is_described():
-    steps = [name for name in vars(Stage) if not name.startswith("_")]
-    assert [step for step in steps if f"`{step}" not in text_of("scheduling.md")] == []
-    code = re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text_of("builder.md"))))
-    assert [name for name in builder.__all__ if name.islower() and name not in code] == []
+def test_every_name_is_described(page, names):
+    assert set(names) - set(words_in_code(page)) == set()

@@ -1,12 +1,10 @@
 """The engine of cuda-sim, on small .cu texts with and without each fault."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
 from functools import cache
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -461,10 +459,3 @@ def test_the_portable_fibres(monkeypatch):
 def test_it_does_not_load_llvm():
     code = "import sys, irc.backends.cuda.simulator; sys.exit('llvmlite' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_the_example_in_the_docs(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "cuda-sim.md").read_text()
-    code, printed = re.findall(r"^```(?:python|text)\n(.*?)^```", page, re.S | re.M)
-    exec(code, {})
-    assert capsys.readouterr().out == printed

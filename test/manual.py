@@ -1,0 +1,196 @@
+"""Reads the manual's pages, and follows one as a reader would.
+
+A fenced block's language, and the words after it, say how it is tested:
+
+| Fence | The test |
+|---|---|
+| `console` | runs each `$` command, which must print the lines that follow it, in order |
+| `python` | runs it after the page's earlier blocks; it must assert something |
+| `sh`, `python needs=WHAT` | only parses it: it is slow, or needs a device or a download |
+| `mlir` | parses and verifies it |
+| `text` | holds it to what the Python before it printed, if that printed anything |
+| `LANGUAGE from=FILE` | finds its lines in that file of the repository |
+| `LANGUAGE save=FILE` | writes it there, for the commands that follow |
+| `sched` | finds a file in `examples/` that is equal to it |
+"""
+
+import os
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+import sysconfig
+import tomllib
+from argparse import ArgumentParser
+from contextlib import redirect_stdout
+from functools import cache
+from io import StringIO
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+import irc
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+_FENCE = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.S | re.M)
+_OUTSIDE_TOOLS = {r"cuda-sim|cuda\.simulator": "g++", r"-o \w+\.so|^\$ cc ": "cc"}
+
+
+class Block(NamedTuple):
+    language: str
+    options: dict[str, str]
+    text: str
+
+
+def blocks_of(page):
+    for fence, text in _FENCE.findall(page.read_text()):
+        language, *options = fence.split() or [""]
+        yield Block(language, dict(option.split("=") for option in options), text)
+
+
+def prose_of(page):
+    return _FENCE.sub("", page.read_text())
+
+
+def spans_of(page):
+    """The code within sentences and tables."""
+    return [span.replace("\\|", "|") for span in re.findall(r"`([^`]+)`", prose_of(page))]
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def check_excerpt(excerpt, text):
+    lines = iter(text.splitlines())
+    for wanted in filter(None, map(str.strip, excerpt.splitlines())):
+        assert any(wanted in line for line in lines), f"{wanted!r} is not in:\n{text[:4000]}"
+
+
+class Reader:
+    """Takes the blocks of one page in order, in the current folder."""
+
+    def __init__(self, tool, outside_tool):
+        self.tool, self.outside_tool = tool, outside_tool
+        self.names, self.printed = {}, ""
+
+    def follow(self, block):
+        if "from" in block.options:
+            check_excerpt(block.text, (ROOT / block.options["from"]).read_text())
+        elif "save" in block.options:
+            Path(block.options["save"]).write_text(block.text)
+        elif "needs" in block.options:
+            compile(block.text, "<manual>", "exec")
+        else:
+            assert hasattr(self, f"_{block.language}"), f"no test takes this block:\n{block.text}"
+            getattr(self, f"_{block.language}")(block.text)
+
+    def _console(self, text):
+        self._find_tools(text)
+        before, *commands = re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.M)
+        assert commands and not before
+        for command, _, excerpt in (each.partition("\n") for each in commands):
+            status, output, errors = self._run(command)
+            assert status == (1 if "error:" in excerpt else 0), errors
+            check_excerpt(excerpt, output + errors)
+
+    def _run(self, command):
+        words = shlex.split(command, comments=True)
+        needs_shell = re.search(r"[|&;<>{*$]|--load", re.sub(r"'.*?'", "", command))
+        if words[0] in PROJECT["scripts"] and not needs_shell:
+            return self.tool(words)
+        folders = [sysconfig.get_path("scripts"), os.environ["PATH"]]
+        if "mlir-opt" in words:
+            folders.insert(0, str(Path(self.outside_tool("mlir-opt-22")).resolve().parent))
+        shell = ["/bin/bash", "-o", "pipefail", "-c", command]
+        variables = {**os.environ, "PATH": os.pathsep.join(folders)}
+        done = subprocess.run(shell, env=variables, capture_output=True, text=True, timeout=300)
+        return done.returncode, done.stdout, done.stderr
+
+    def _python(self, text):
+        self._find_tools(text)
+        assert "assert" in text
+        with redirect_stdout(StringIO()) as printed:
+            exec(text, self.names)
+        self.printed = printed.getvalue()
+
+    def _text(self, text):
+        if self.printed:
+            check_excerpt(text, self.printed)
+        self.printed = ""
+
+    def _sh(self, text):
+        for line in text.replace("\\\n", "").splitlines():
+            for command in line.split(" && "):
+                check_command(shlex.split(command, comments=True))
+
+    def _mlir(self, text):
+        irc.parse(text)
+
+    def _sched(self, text):
+        assert text in [path.read_text() for path in (ROOT / "examples").rglob("*.sched")]
+
+    def _find_tools(self, text):
+        for pattern, name in _OUTSIDE_TOOLS.items():
+            if re.search(pattern, text, re.M):
+                self.outside_tool(name)
+
+
+def check_command(words):
+    """Goes as far as the command's own parser, without doing its work."""
+    match words:
+        case [name, *arguments] if name in PROJECT["scripts"]:
+            parser_of(name).parse_args(arguments)
+        case ["python", "-c", code]:
+            compile(code, "<manual>", "exec")
+        case ["python", "-m", "venv", _] | [".", ".venv/bin/activate"] | []:
+            pass
+        case ["python", "-m", "pytest", *arguments] | ["pytest" | "lit", *arguments]:
+            paths = [word.partition("::")[0] for word in arguments if word.startswith("test")]
+            assert all((ROOT / path).exists() for path in paths), words
+        case ["python", "-m", program, *arguments] | ["python", program, *arguments]:
+            parser_of(program).parse_args(arguments)
+        case ["pip", "install" | "wheel", *_, requirement]:
+            extras = re.findall(r"\w+", requirement.partition("[")[2].partition("]")[0])
+            assert set(extras) <= set(PROJECT["optional-dependencies"]), words
+        case ["make", target, *settings]:
+            rule = re.search(rf"^{target}:.*\n((?:\t.*\n)+)", (ROOT / "Makefile").read_text(), re.M)
+            assert rule, words
+            if arguments := dict(setting.split("=", 1) for setting in settings).get("ARGS"):
+                command = re.search(r"\t\S+ (.*) \$\(ARGS\)", rule[1])[1]
+                check_command(shlex.split(f"python {command} {arguments}"))
+        case _:
+            raise AssertionError(f"no test knows the command {words}")
+
+
+class _Parser(BaseException):
+    """Carries a program's parser out of it."""
+
+
+@cache
+def parser_of(program):
+    """Of a command, a script or a module, which is stopped when it asks for its arguments."""
+
+    def stop(parser):
+        raise _Parser(parser)
+
+    try:
+        with patch.object(ArgumentParser, "parse_args", stop), patch.object(sys, "argv", [program]):
+            if program in PROJECT["scripts"]:
+                module, function = PROJECT["scripts"][program].split(":")
+                getattr(__import__(module, fromlist=[function]), function)()
+            elif program.endswith(".py"):
+                runpy.run_path(str(ROOT / program), run_name="__main__")
+            else:
+                runpy.run_module(program, run_name="__main__")
+    except _Parser as stopped:
+        return stopped.args[0]
+    raise AssertionError(f"{program} has no parser, so show it in a console block")
+
+
+def flags_of(program):
+    return {flag for action in parser_of(program)._actions for flag in action.option_strings}
