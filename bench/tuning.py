@@ -45,4 +45,7 @@ def tuning_of(workload: Workload, threads: int, rounds: int) -> Tuning:
     best = next(row for row in rows if row["best"] == "1")
     changed = (key for key in best if "." in key and best[key] not in ("", rows[0][key]))
     changes = ", ".join(f"{key.rpartition('.')[2]}: {best[key]}" for key in changed)
+    if kernels[TUNED].schedule == kernels[DEFAULT].schedule:
+        (seconds,) = best_turns({DEFAULT: calls[DEFAULT]}, rounds).values()
+        return Tuning(dict.fromkeys(calls, seconds), len(rows), "none: the same code")
     return Tuning(best_turns(calls, 2 * rounds), len(rows), changes)

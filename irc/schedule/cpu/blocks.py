@@ -43,6 +43,8 @@ EXPOSED_MEMORY = 0.35
 _HIDDEN_L2 = 0.7
 _HIDDEN_MEMORY = 0.5
 """Transfers that take more than this share of the arithmetic's time are not hidden."""
+_HIDDEN_AHEAD = 0.8
+"""The same where weights are prefetched, which keeps the memory busy all the time."""
 _PREFETCH_DRAG = 0.03
 """The share by which a prefetch in each step slows the arithmetic."""
 _PARTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
@@ -117,7 +119,7 @@ def fewest_cycles(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> float:
     sizes = [operand.footprint(nest.extents, cpu.line_bytes).bytes for operand in nest.operands]
     times = [size / threads / cpu.memory_bandwidth for size in sizes]
     shares = (_EXPOSED_AHEAD if operand.constant else EXPOSED_MEMORY for operand in nest.operands)
-    exposed = max(sum(map(mul, shares, times)), sum(times) - _HIDDEN_MEMORY * arithmetic)
+    exposed = max(sum(map(mul, shares, times)), sum(times) - _HIDDEN_AHEAD * arithmetic)
     return arithmetic + exposed + min(FORK_CYCLES, tile.cycles - arithmetic)
 
 
@@ -267,7 +269,8 @@ class _Model:
             ahead = max(_EXPOSED_AHEAD * weights, weights - first * self._sharers(loops))
             ahead += _PREFETCH_DRAG * arithmetic
         exposed = EXPOSED_MEMORY * others + min(waiting, ahead)
-        return max(exposed, weights + others - _HIDDEN_MEMORY * arithmetic), ahead < waiting
+        hidden = _HIDDEN_AHEAD if ahead < waiting else _HIDDEN_MEMORY
+        return max(exposed, weights + others - hidden * arithmetic), ahead < waiting
 
     def _sharers(self, loops: Sequence[Loop]) -> float:
         """How many tiles in a row use the same panel. `loops` begin with a tile's steps."""
