@@ -16,23 +16,15 @@ from irc.passes.arithmetic import ApproximatePass, ReduceStrengthPass
 from irc.passes.kernels import OutlineKernelsPass, schedule_each_kernel
 from irc.passes.layers import RollBuffersPass
 from irc.passes.lowering import (
-    ImportPass,
     LowerLayoutsPass,
     LowerToLoopsPass,
     LowerVectorsPass,
     SimplifyPass,
     SpecializeTailsPass,
 )
-from irc.passes.pipeline import FunctionPass, Pipeline
-from irc.passes.schedules import LoopStepsPass, TensorStepsPass
-from irc.passes.tensors import (
-    DropDeadResultsPass,
-    FoldConstantsPass,
-    FoldScalesPass,
-    FusePass,
-    ResolveSubscriptsPass,
-    WidenAccumulatorsPass,
-)
+from irc.passes.pipeline import FunctionPass
+from irc.passes.targets import OPENING, TargetPipeline, steps_on_loops, steps_on_tensors
+from irc.passes.tensors import FoldConstantsPass, FoldScalesPass, FusePass, WidenAccumulatorsPass
 from irc.schedule.cpu.layers import schedule_layers
 from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
 from irc.schedule.recorder import Recorder
@@ -41,18 +33,10 @@ from irc.targets.cpu import Cpu, cpu_target
 
 
 def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequence[ModulePass]:
-    """Each pass leaves finished work alone, so a program may enter at any level.
-
-    At each level, the steps of `schedule` go before the automatic ones.
-    """
     return (
-        ImportPass(),
-        # Before fusion, which would spread a computation on weights over every pixel.
-        FoldConstantsPass(),
-        DropDeadResultsPass(),
-        ResolveSubscriptsPass(),
+        *OPENING,
         ReduceStrengthPass(),
-        *([TensorStepsPass(schedule)] if schedule else []),
+        *steps_on_tensors(schedule),
         FusePass(),
         FoldScalesPass(),
         WidenAccumulatorsPass(),
@@ -62,7 +46,7 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         LowerLayoutsPass(),
         FusePass(),
         LowerToLoopsPass(),
-        *([LoopStepsPass(schedule)] if schedule else []),
+        *steps_on_loops(schedule),
         CpuLayersPass(cpu.name, threads),
         OutlineKernelsPass(),
         CpuLoopsPass(cpu.name, threads),
@@ -125,15 +109,13 @@ class CpuLoopsPass(_ForCpu):
 
 
 @dataclass(frozen=True)
-class CpuPipeline(_ForCpu, Pipeline):
+class CpuPipeline(TargetPipeline, _ForCpu):
     """Lowers a program from any level to scheduled loops and vectors for a CPU.
 
     `schedule` is a .sched file, whose steps go before the automatic ones.
     """
 
     name = "irc-cpu"
-    schedule: str | None = None
 
-    def passes(self) -> Sequence[ModulePass]:
-        given = None if self.schedule is None else Schedule.load(self.schedule)
-        return cpu_passes(*self.machine, given)
+    def passes_under(self, schedule: Schedule | None) -> Sequence[ModulePass]:
+        return cpu_passes(*self.machine, schedule)

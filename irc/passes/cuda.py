@@ -22,22 +22,14 @@ from irc.dialects.kernels import is_kernel, kernel_calls
 from irc.passes.arithmetic import ReduceStrengthPass
 from irc.passes.kernels import OutlineKernelsPass, schedule_each_kernel
 from irc.passes.loops import VirtualThreadsPass
-from irc.passes.lowering import (
-    ImportPass,
-    LowerLayoutsPass,
-    LowerToLoopsPass,
-    LowerVectorsPass,
-    SimplifyPass,
-)
-from irc.passes.pipeline import FunctionPass, Pipeline
-from irc.passes.schedules import LoopStepsPass, TensorStepsPass
+from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass, LowerVectorsPass, SimplifyPass
+from irc.passes.pipeline import FunctionPass
+from irc.passes.targets import OPENING, TargetPipeline, steps_on_loops, steps_on_tensors
 from irc.passes.tensors import (
-    DropDeadResultsPass,
     FoldConstantsPass,
     FoldScalesPass,
     FusePass,
     InlinePadsPass,
-    ResolveSubscriptsPass,
     WidenAccumulatorsPass,
 )
 from irc.remarks import is_heard, remark
@@ -52,18 +44,10 @@ from irc.transforms.privatizing import check_spaces
 
 
 def cuda_passes(gpu: Gpu, schedule: Schedule | None = None) -> Sequence[ModulePass]:
-    """Each pass leaves finished work alone, so a program may enter at any level.
-
-    At each level, the steps of `schedule` go before the automatic ones.
-    """
     return (
-        ImportPass(),
-        # Before fusion, which would spread a computation on weights over every pixel.
-        FoldConstantsPass(),
-        DropDeadResultsPass(),
-        ResolveSubscriptsPass(),
+        *OPENING,
         ReduceStrengthPass(),
-        *([TensorStepsPass(schedule)] if schedule else []),
+        *steps_on_tensors(schedule),
         FusePass(),
         FoldScalesPass(),
         WidenAccumulatorsPass(),
@@ -72,7 +56,7 @@ def cuda_passes(gpu: Gpu, schedule: Schedule | None = None) -> Sequence[ModulePa
         FusePass(),
         InlinePadsPass(),
         LowerToLoopsPass(),
-        *([LoopStepsPass(schedule)] if schedule else []),
+        *steps_on_loops(schedule),
         # Equal layers share the work of every pass from here to the last.
         OutlineKernelsPass(),
         GpuLoopsPass(gpu.name),
@@ -169,18 +153,16 @@ class OutlineLaunchesPass(ModulePass):
 
 
 @dataclass(frozen=True)
-class CudaPipeline(_ForGpu, Pipeline):
+class CudaPipeline(TargetPipeline, _ForGpu):
     """Lowers a program from any level to kernels for a GPU: sm_75, sm_80 or sm_90.
 
     `schedule` is a .sched file, whose steps go before the automatic ones.
     """
 
     name = "irc-cuda"
-    schedule: str | None = None
 
-    def passes(self) -> Sequence[ModulePass]:
-        given = None if self.schedule is None else Schedule.load(self.schedule)
-        return cuda_passes(gpu_target(self.gpu), given)
+    def passes_under(self, schedule: Schedule | None) -> Sequence[ModulePass]:
+        return cuda_passes(gpu_target(self.gpu), schedule)
 
 
 def _require_static(function: FuncOp) -> None:

@@ -18,16 +18,14 @@ from irc.passes.accel import (
 )
 from irc.passes.arithmetic import ReduceStrengthPass
 from irc.passes.loops import VirtualThreadsPass
-from irc.passes.lowering import ImportPass, LowerLayoutsPass, LowerToLoopsPass, SimplifyPass
-from irc.passes.pipeline import FunctionPass, Pipeline
-from irc.passes.schedules import LoopStepsPass, TensorStepsPass
+from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass, SimplifyPass
+from irc.passes.pipeline import FunctionPass
+from irc.passes.targets import OPENING, TargetPipeline, steps_on_loops, steps_on_tensors
 from irc.passes.tensors import (
-    DropDeadResultsPass,
     FoldConstantsPass,
     FoldScalesPass,
     FusePass,
     InlinePadsPass,
-    ResolveSubscriptsPass,
     WidenAccumulatorsPass,
 )
 from irc.schedule.nki.scheduler import schedule_loops, schedule_sums
@@ -39,17 +37,10 @@ from irc.transforms.nki_lowering import lower_to_nki
 
 
 def nki_passes(core: Trainium, schedule: Schedule | None = None) -> Sequence[ModulePass]:
-    """Each pass leaves finished work alone, so a program may enter at any level.
-
-    At each level, the steps of `schedule` go before the automatic ones.
-    """
     return (
-        ImportPass(),
-        FoldConstantsPass(),
-        DropDeadResultsPass(),
-        ResolveSubscriptsPass(),
+        *OPENING,
         ReduceStrengthPass(),
-        *([TensorStepsPass(schedule)] if schedule else []),
+        *steps_on_tensors(schedule),
         FusePass(),
         FoldScalesPass(),
         FoldConstantsPass(),
@@ -59,7 +50,7 @@ def nki_passes(core: Trainium, schedule: Schedule | None = None) -> Sequence[Mod
         NkiLegalizePass(),
         LowerToLoopsPass(),
         SplitIndexSetsPass(),
-        *([LoopStepsPass(schedule)] if schedule else []),
+        *steps_on_loops(schedule),
         NkiLoopsPass(core.name),
         TensorizePass(core.name),
         VirtualThreadsPass(),
@@ -117,15 +108,13 @@ class LowerToNkiPass(_ForTrainium, FunctionPass):
 
 
 @dataclass(frozen=True)
-class NkiPipeline(_ForTrainium, Pipeline):
+class NkiPipeline(TargetPipeline, _ForTrainium):
     """Lowers a program from any level to one kernel for Trainium: trn1 or trn2.
 
     `schedule` is a .sched file, whose steps go before the automatic ones.
     """
 
     name = "irc-nki"
-    schedule: str | None = None
 
-    def passes(self) -> Sequence[ModulePass]:
-        given = None if self.schedule is None else Schedule.load(self.schedule)
-        return nki_passes(trainium_target(self.machine), given)
+    def passes_under(self, schedule: Schedule | None) -> Sequence[ModulePass]:
+        return nki_passes(trainium_target(self.machine), schedule)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -84,11 +83,3 @@ def _whole_entry(module: ModuleOp, schedule: Schedule) -> FuncOp:
     if schedule.steps:
         inline_kernels(function)
     return function
-
-
-def with_schedule(passes: Sequence[ModulePass], file: str) -> list[ModulePass]:
-    """Hands the schedule to the first pipeline that takes one, or else applies it first."""
-    for at, member in enumerate(passes):
-        if getattr(member, "schedule", "") is None:
-            return [*passes[:at], replace(member, schedule=file), *passes[at + 1 :]]  # type: ignore[call-arg]
-    return [ApplySchedulePass(file), *passes]

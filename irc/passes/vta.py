@@ -12,15 +12,10 @@ from irc.dialects.accel import LaunchOp
 from irc.dialects.building import ops_of
 from irc.passes.accel import AllocateScratchpadsPass, PlaceTokensPass, TensorizePass
 from irc.passes.loops import VirtualThreadsPass
-from irc.passes.lowering import ImportPass, LowerLayoutsPass, LowerToLoopsPass, SimplifyPass
-from irc.passes.pipeline import FunctionPass, Pipeline
-from irc.passes.schedules import LoopStepsPass, TensorStepsPass
-from irc.passes.tensors import (
-    DropDeadResultsPass,
-    FoldConstantsPass,
-    FusePass,
-    ResolveSubscriptsPass,
-)
+from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass, SimplifyPass
+from irc.passes.pipeline import FunctionPass
+from irc.passes.targets import OPENING, TargetPipeline, steps_on_loops, steps_on_tensors
+from irc.passes.tensors import FoldConstantsPass, FusePass
 from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
 from irc.schedule.vta.layers import schedule_layers
@@ -30,24 +25,17 @@ from irc.transforms.vta_lowering import lower_to_vta
 
 
 def vta_passes(vta: Vta, schedule: Schedule | None = None) -> Sequence[ModulePass]:
-    """Each pass leaves finished work alone, so a program may enter at any level.
-
-    At each level, the steps of `schedule` go before the automatic ones.
-    """
     return (
-        ImportPass(),
-        FoldConstantsPass(),
-        DropDeadResultsPass(),
-        ResolveSubscriptsPass(),
+        *OPENING,
         SimplifyPass(keep_loops=True),
-        *([TensorStepsPass(schedule)] if schedule else []),
+        *steps_on_tensors(schedule),
         FusePass(),
         VtaLayersPass(vta.file),
         # No fusion follows, since DMA needs each operand packed in memory.
         FoldConstantsPass(),
         LowerLayoutsPass(),
         LowerToLoopsPass(),
-        *([LoopStepsPass(schedule)] if schedule else []),
+        *steps_on_loops(schedule),
         VtaLoopsPass(vta.file),
         TensorizePass("vta", vta.file),
         # After the instructions are known, as the threads take turns at each engine.
@@ -102,15 +90,13 @@ class LowerToVtaPass(_ForVta, FunctionPass):
 
 
 @dataclass(frozen=True)
-class VtaPipeline(_ForVta, Pipeline):
+class VtaPipeline(TargetPipeline, _ForVta):
     """Lowers a program from any level to host loops and streams of VTA's instructions.
 
     `schedule` is a .sched file, whose steps go before the automatic ones.
     """
 
     name = "irc-vta"
-    schedule: str | None = None
 
-    def passes(self) -> Sequence[ModulePass]:
-        given = None if self.schedule is None else Schedule.load(self.schedule)
-        return vta_passes(vta_target(self.config), given)
+    def passes_under(self, schedule: Schedule | None) -> Sequence[ModulePass]:
+        return vta_passes(vta_target(self.config), schedule)

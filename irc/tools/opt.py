@@ -187,7 +187,7 @@ def _passes_of(flags: Namespace, extensions: Extensions) -> Sequence[ModulePass]
         passes = build_passes(pipeline, extensions)
     if flags.schedule is None:
         return passes
-    from irc.passes.schedules import with_schedule
+    from irc.passes.targets import with_schedule
 
     return with_schedule(passes, str(flags.schedule))
 
