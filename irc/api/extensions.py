@@ -27,6 +27,7 @@ from irc.dialects.upstream.attributes import VerbatimAttr
 from irc.errors import Error, suggestion
 from irc.frontends.xdsl import recast
 from irc.passes.manager import is_foreign, outside_error
+from irc.passes.registry import PASSES
 
 T = TypeVar("T")
 PassFactory = Callable[[], type[ModulePass]]
@@ -49,14 +50,10 @@ class Extensions(Mapping[str, type[ModulePass]]):
             self._load(source)
 
     def __getitem__(self, name: str) -> type[ModulePass]:
-        from irc.passes.registry import PASSES
-
         return PASSES.get(name) or (self._passes.get(name) or self._installed_passes[name])()
 
     def __iter__(self) -> Iterator[str]:
-        from irc.passes.registry import PASSES
-
-        return iter({**PASSES, **self._passes, **self._installed_passes})
+        return iter(dict.fromkeys([*PASSES, *self._passes, *self._installed_passes]))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -120,7 +117,6 @@ class Extensions(Mapping[str, type[ModulePass]]):
         """Takes every dialect, pass and `Universe` among the source's public names."""
         from xdsl.universe import Universe
 
-        from irc.passes.registry import PASSES
         from irc.syntax.registry import OPS
 
         names = _names_in(source)

@@ -8,8 +8,9 @@ from __future__ import annotations
 from functools import partial
 
 from xdsl.ir import Dialect
-from xdsl.passes import ModulePass
 from xdsl.universe import Universe
+
+from irc.passes.registry import PASSES
 
 _DIALECTS = (
     "irc_tensor",
@@ -21,20 +22,6 @@ _DIALECTS = (
     "irc_vta",
     "irc_nki",
 )
-_PASSES = (
-    *("import", "export", "apply-schedule", "cpu", "cpu-layouts", "cpu-loops"),
-    *("fold-constants", "fuse", "fold-scales", "widen-accumulators", "pack"),
-    *("lower-layouts", "lower-to-loops"),
-    *("tile", "interchange", "fuse-loops", "vectorize", "parallelize", "unroll"),
-    *("fuse-layers", "cpu-layers", "roll-buffers"),
-    *("specialize-tails", "simplify", "lower-vectors"),
-    *("outline-kernels", "virtual-threads", "cuda", "inline-pads", "gpu-loops", "guard-tails"),
-    *("split-index-sets", "tensorize", "hoist-transfers", "allocate-scratchpads", "place-tokens"),
-    *("vta", "vta-layers", "vta-loops", "lower-to-vta"),
-    *("nki", "nki-legalize", "nki-loops", "lower-to-nki"),
-    *("lower-to-launches", "avoid-bank-conflicts", "outline-launches"),
-    *("drop-dead-results", "resolve-subscripts", "reduce-strength", "approximate"),
-)
 
 
 def _dialect(name: str) -> Dialect:
@@ -43,13 +30,7 @@ def _dialect(name: str) -> Dialect:
     return next(dialect for dialect in OWN_DIALECTS if dialect.name == name)
 
 
-def _pass(name: str) -> type[ModulePass]:
-    from irc.passes.registry import PASSES
-
-    return PASSES[name]
-
-
 UNIVERSE = Universe(
     all_dialects={name: partial(_dialect, name) for name in _DIALECTS},
-    all_passes={f"irc-{name}": partial(_pass, f"irc-{name}") for name in _PASSES},
+    all_passes={name: partial(PASSES.__getitem__, name) for name in PASSES},
 )

@@ -143,7 +143,8 @@ def test_the_universe_names_every_dialect_and_pass():
 def test_the_universe_loads_nothing_until_it_is_asked():
     code = "import sys, xdsl.universe as u; u.Universe.get_multiverse(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert {name for name in loaded if name.startswith("irc.")} == {"irc.api", "irc.api.universe"}
+    own = {name.removeprefix("irc.") for name in loaded if name.startswith("irc.")}
+    assert own == {"api", "api.universe", "passes", "passes.registry"}
 
 
 def test_the_outside_compiler_tiles_around_its_own_op():

@@ -110,6 +110,7 @@ def test_a_pass_describes_itself():
 
 def test_every_registered_pass_can_be_described():
     for name, kind in PASSES.items():
+        assert kind.name == name
         assert usage_of(kind).startswith(name) and summary_of(kind).endswith(".")
 
 
