@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from irc.api.job import Job, phase
 from irc.api.package import Package
-from irc.api.scheduling import scheduling
+from irc.api.scheduling import run_target_passes
 from irc.backends.cpu.emitter import emit
 from irc.backends.cpu.program import Program
 from irc.backends.cpu.runtime import Machine, available_threads, load, peak_flops
 from irc.backends.cpu.runtime.entry import placed
 from irc.passes.cpu import cpu_passes
-from irc.passes.manager import run_passes, verify_output
 from irc.schedule.schedule import Schedule
 from irc.targets.cpu import Cpu, cpu_target
 
@@ -39,16 +39,13 @@ def package_for_host(job: Job, schedule: Schedule | None, threads: int) -> tuple
 def lower(job: Job, target: Cpu, schedule: Schedule | None, threads: int | None) -> Program:
     threads = threads or available_threads()
     machine = f"cpu {target.llvm_cpu}, threads={threads}"
-    with scheduling(job, machine, schedule) as schedule:
-        run_passes(job.module, cpu_passes(target, threads, schedule), job.hooks, job.remarks)
-        verify_output(job.module, "the CPU pipeline")
+    run_target_passes(job, machine, partial(cpu_passes, target, threads), schedule)
     with phase(job.report, "emit"):
         program = emit(job.function, target)
     job.report.update(
         cpu=target.llvm_cpu,
         threads=threads,
         workspace_bytes=program.shared_bytes + threads * program.worker_bytes,
-        schedule=[str(step) for step in job.steps],
     )
     return program
 

@@ -7,14 +7,12 @@ from functools import partial
 from typing import Any
 
 from irc.api.job import Job, phase
-from irc.api.scheduled import run_scheduled
-from irc.api.scheduling import scheduling
+from irc.api.scheduling import run_target_passes
 from irc.backends.cuda.emitter import emit
 from irc.backends.cuda.program import Program
 from irc.backends.cuda.runtime import load, open_device
 from irc.backends.reference.values import function_of
 from irc.passes.cuda import cuda_passes
-from irc.passes.manager import verify_output
 from irc.schedule.schedule import Schedule
 from irc.targets.gpu import Gpu, gpu_target, nearest_gpu
 
@@ -29,16 +27,12 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 
 
 def lower(job: Job, gpu: Gpu, schedule: Schedule | None, name: str | None = None) -> Program:
-    machine = f"cuda {gpu.name}"
-    with scheduling(job, machine, schedule) as schedule:
-        run_scheduled(job, partial(cuda_passes, gpu), schedule)
-        verify_output(job.module, "the CUDA pipeline")
+    run_target_passes(job, f"cuda {gpu.name}", partial(cuda_passes, gpu), schedule)
     with phase(job.report, "emit"):
         program = emit(job.function, name)
     job.report.update(
         gpu=gpu.name,
         workspace_bytes=program.placement.workspace_bytes,
-        schedule=[str(step) for step in job.steps],
         kernels=[
             {
                 "name": kernel.symbol,

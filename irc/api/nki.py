@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from irc.api.job import Job, phase
-from irc.api.scheduled import run_scheduled
-from irc.api.scheduling import scheduling
+from irc.api.scheduling import run_target_passes
 from irc.arrays import Array
 from irc.backends.arguments import checked
 from irc.backends.engines.trace import trace_files
@@ -20,7 +19,7 @@ from irc.backends.nki.simulator import Findings, Simulation
 from irc.dialects.building import position_of
 from irc.errors import Error, note
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass
-from irc.passes.manager import run_passes, verify_output
+from irc.passes.manager import run_passes
 from irc.passes.nki import nki_passes
 from irc.schedule.schedule import Schedule
 from irc.targets.trainium import trainium_target
@@ -33,15 +32,12 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 def lower(job: Job, schedule: Schedule | None, name: str | None = None) -> Program:
     """The text is checked and timed without data, so the report needs no call to be complete."""
     core, report = trainium_target(job.trainium), job.report
-    machine = f"nki {core.name}"
-    with scheduling(job, machine, schedule) as schedule:
-        run_scheduled(job, partial(nki_passes, core), schedule)
-        verify_output(job.module, "the NKI pipeline")
+    run_target_passes(job, f"nki {core.name}", partial(nki_passes, core), schedule)
     with phase(report, "emit"):
         program = emit(job.function, job.nki_api or "current", name)
     with phase(report, "model"):
         findings = _timed(job, program)
-    report.update(findings.report(), trainium=core.name, schedule=list(map(str, job.steps)))
+    report.update(findings.report(), trainium=core.name)
     job.exports["trace"] = lambda path: trace_files(findings.timeline, job.signature.name, path)
     return program
 

@@ -1,30 +1,50 @@
-"""What surrounds each target's pipeline: the record of its steps, and a tuning database."""
+"""Running a target's pipeline, under a user's schedule or what a tuning database has on record."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from xdsl.dialects.arith import ConstantOp
 from xdsl.ir import SSAValue
+from xdsl.passes import ModulePass
 
 from irc.api.database import Database
 from irc.api.digests import digest_of
 from irc.api.job import Job, phase
 from irc.dialects.building import ops_in
+from irc.errors import Error
+from irc.passes.manager import run_passes, verify_output
+from irc.schedule.blame import blame_step
 from irc.schedule.decisions import Question, deciding, following
 from irc.schedule.recorder import recording
 from irc.schedule.schedule import Schedule
 
+Passes = Callable[[Schedule | None], Sequence[ModulePass]]
 
-@contextmanager
-def scheduling(job: Job, machine: str, schedule: Schedule | None) -> Iterator[Schedule | None]:
-    """Surrounds a pipeline, and gives its schedule: the user's, or else any that is on record."""
+
+def run_target_passes(job: Job, machine: str, passes: Passes, schedule: Schedule | None) -> None:
+    """Under the user's schedule, or else any that is on record for `machine`."""
     job.report["machine"] = machine + ", strict" * (job.report["numerics"] == "strict")
     tuned = nullcontext(schedule) if job.tuning is None else _tuned(job, job.tuning, schedule)
     with phase(job.report, "passes"), recording() as steps, tuned as given:
-        yield given
+        _run_blaming_steps(job, passes, given)
+        verify_output(job.module, f"the pipeline for {machine}")
     job.steps.extend(steps)
+    job.report["schedule"] = [str(step) for step in job.steps]
+
+
+def _run_blaming_steps(job: Job, passes: Passes, schedule: Schedule | None) -> None:
+    """Steps that are each right may still make no kernel, which only their lowering can tell."""
+    source = job.module.clone() if schedule else None
+    try:
+        run_passes(job.module, passes(schedule), job.hooks, job.remarks)
+    except Error as error:
+        if source is None or schedule is None:
+            raise
+        raise blame_step(
+            error, schedule, lambda part: run_passes(source.clone(), passes(part))
+        ) from None
 
 
 @contextmanager

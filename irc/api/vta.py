@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from xdsl.ir import Operation, SSAValue
 from irc.api.digests import digest_of
 from irc.api.hosting import Host
 from irc.api.job import Job, phase
-from irc.api.scheduling import scheduling
+from irc.api.scheduling import run_target_passes
 from irc.arrays import Array
 from irc.backends.arguments import checked
 from irc.backends.engines.timeline import Timeline
@@ -29,7 +29,7 @@ from irc.dialects.affine import StageOp
 from irc.dialects.building import error_at, ops_of
 from irc.dialects.vta import MODULES, LaunchOp
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass
-from irc.passes.manager import run_passes, verify_output
+from irc.passes.manager import run_passes
 from irc.passes.vta import vta_passes
 from irc.schedule.schedule import Schedule
 from irc.targets.vta import Vta, check_encodable
@@ -62,13 +62,10 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 
 def lower(job: Job, vta: Vta, schedule: Schedule | None) -> Streams:
     machine = f"vta {digest_of(replace(vta, file=None))[:12]}"
-    with scheduling(job, machine, schedule) as schedule:
-        run_passes(job.module, vta_passes(vta, schedule), job.hooks, job.remarks)
-        verify_output(job.module, "the VTA pipeline")
+    run_target_passes(job, machine, partial(vta_passes, vta), schedule)
     with phase(job.report, "assemble"):
         streams = _assembled(job, vta)
     job.report.update(
-        schedule=[str(step) for step in job.steps],
         on_vta=[name for launch in streams for name in _stages_in(launch)],
         on_host=_host_stages(job.function),
     )
