@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from numbers import Integral
+from os import PathLike
+from typing import NamedTuple
 
 from irc.errors import Error, suggestion
 from irc.limits import MAX_THREADS
+from irc.targets.gpu import DEFAULT_GPU, GPUS
+from irc.targets.trainium import DEFAULT_TRAINIUM, TRAINIUMS
 
 TARGETS = {
     "cpu": "irc.api.cpu",
@@ -17,13 +22,61 @@ TARGETS = {
 }
 """Each target's module, imported on demand. Its `build(job, schedule, threads)` gives the call."""
 
-NKI_APIS = ("current", "legacy")
+
+class TargetOption(NamedTuple):
+    """A choice that only some targets have. Without `choices`, its value is the path of a file."""
+
+    targets: tuple[str, ...]
+    choices: Collection[str] | None
+    help: str
+
+
+TARGET_OPTIONS = {
+    "gpu": TargetOption(
+        ("cuda", "cuda-sim"),
+        GPUS,
+        f"the GPU that CUDA code is planned for (default: the device, or else {DEFAULT_GPU})",
+    ),
+    "vta_config": TargetOption(
+        ("vta-sim",),
+        None,
+        "the vta_config.json of the VTA to compile for (default: the 16x16 build)",
+    ),
+    "trainium": TargetOption(
+        ("nki-sim",),
+        TRAINIUMS,
+        f"the Trainium that an NKI kernel is planned for (default: {DEFAULT_TRAINIUM})",
+    ),
+    "nki_api": TargetOption(
+        ("nki-sim",),
+        ("current", "legacy"),
+        "whether a kernel imports nki, or the older neuronxcc.nki (default: current)",
+    ),
+}
+"""The commands make their flags from these, and both they and `irc.compile` check by them."""
 
 
 def check_target(target: object) -> None:
     if not isinstance(target, str) or target not in TARGETS:
         hint = suggestion(str(target), TARGETS) or f"; the targets are {', '.join(TARGETS)}"
         raise Error(f"unknown target {target!r}{hint}")
+
+
+def check_target_options(target: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is None:
+            continue
+        targets, choices, _ = TARGET_OPTIONS[name]
+        if target not in targets:
+            raise Error(f"{name} goes with the target {_either(targets)}, not {target!r}")
+        if choices is None and not isinstance(value, PathLike | str):
+            raise Error(f"{name} must be the path of a file, got {type(value).__name__}")
+        if choices is not None and not (isinstance(value, str) and value in choices):
+            raise Error(f"{name} must be {_either(choices)}, got {value!r}")
+
+
+def _either(names: Collection[str]) -> str:
+    return " or ".join(map(repr, names))
 
 
 def checked_threads(threads: object) -> int | None:

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irc.api.choices import NKI_APIS, TARGETS, check_target, checked_threads
+from irc.api.choices import TARGETS, check_target, check_target_options, checked_threads
 from irc.api.kernel import Kernel
 from irc.api.models import deferred, is_onnx, load_model
 from irc.errors import Error
-from irc.targets.trainium import TRAINIUMS
 
 if TYPE_CHECKING:
     from irc.api.cache import Entry
@@ -64,9 +62,8 @@ def compile(
     """
     check_target(target)
     threads = checked_threads(threads)
-    vta = None if vta_config is None else _vta_of(vta_config, target)
-    _check_choice("trainium", trainium, TRAINIUMS, target)
-    _check_choice("nki_api", nki_api, NKI_APIS, target)
+    check_target_options(target, vta_config=vta_config, trainium=trainium, nki_api=nki_api)
+    vta = None if vta_config is None else _vta_at(Path(vta_config))
     database = database_of(tuning)
     cached = cache_entry(source, target, entry, schedule, threads, numerics, database)
     if cached and (kernel := cached.load()):
@@ -87,21 +84,10 @@ def compile(
     return cached.build(job, given) if cached else build(job, given, threads)
 
 
-def _vta_of(config: object, target: str) -> Vta:
+def _vta_at(config: Path) -> Vta:
     from irc.targets.vta import vta_target
 
-    if target != "vta-sim":
-        raise Error(f"vta_config goes with the target 'vta-sim', not {target!r}")
-    if not isinstance(config, os.PathLike | str):
-        raise Error(f"vta_config must be the path of a file, got {type(config).__name__}")
-    return vta_target(Path(config))
-
-
-def _check_choice(name: str, choice: object, known: Collection[str], target: str) -> None:
-    if choice is not None and target != "nki-sim":
-        raise Error(f"{name} goes with the target 'nki-sim', not {target!r}")
-    if choice is not None and not (isinstance(choice, str) and choice in known):
-        raise Error(f"{name} must be {' or '.join(map(repr, known))}, got {choice!r}")
+    return vta_target(config)
 
 
 def cache_entry(

@@ -14,12 +14,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irc import __version__
-from irc.api.choices import NKI_APIS
+from irc.api.choices import TARGET_OPTIONS
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, read_file
 from irc.limits import MAX_THREADS
-from irc.targets.gpu import DEFAULT_GPU, GPUS
-from irc.targets.trainium import DEFAULT_TRAINIUM, TRAINIUMS
 from irc.tools.models import add_dimension_flag, source_of
 from irc.tools.watching import print_remark
 
@@ -34,12 +32,9 @@ INTERNAL_ERROR = 70
 _BROKEN_PIPE = 128 + 13
 _INTERRUPTED = 128 + signal.SIGINT
 _ONLY_WITH = {
-    "gpu": ("cuda", "cuda-sim"),
-    "vta-config": ("vta-sim",),
+    **{name: option.targets for name, option in TARGET_OPTIONS.items()},
     "dump": ("vta-sim",),
     "trace": ("vta-sim", "nki-sim"),
-    "trainium": ("nki-sim",),
-    "nki-api": ("nki-sim",),
 }
 _SWITCHES = {
     "--emit-schedule": "print every step that is applied, in place of the usual output",
@@ -92,9 +87,13 @@ def add_tuning_flag(parser: ArgumentParser) -> None:
 
 
 def check_target_flags(parser: ArgumentParser, flags: Namespace) -> None:
-    for flag, targets in _ONLY_WITH.items():
-        if getattr(flags, flag.replace("-", "_"), None) and flags.target not in targets:
-            parser.error(f"--{flag} goes with --target {' or '.join(targets)}")
+    for name, targets in _ONLY_WITH.items():
+        if getattr(flags, name, None) and flags.target not in targets:
+            parser.error(f"{flag_for(name)} goes with --target {' or '.join(targets)}")
+
+
+def flag_for(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def add_output_flag(parser: ArgumentParser) -> None:
@@ -124,27 +123,11 @@ def add_compile_flags(parser: ArgumentParser) -> None:
         type=integer_in(1, MAX_THREADS),
         help="the threads to use (default: as many as can run at once)",
     )
-    parser.add_argument(
-        "--gpu",
-        choices=GPUS,
-        help=f"the GPU that CUDA code is planned for (default: the device, or else {DEFAULT_GPU})",
-    )
-    parser.add_argument(
-        "--vta-config",
-        metavar="FILE",
-        type=Path,
-        help="the vta_config.json of the VTA to compile for (default: the 16x16 build)",
-    )
-    parser.add_argument(
-        "--trainium",
-        choices=TRAINIUMS,
-        help=f"the Trainium that an NKI kernel is planned for (default: {DEFAULT_TRAINIUM})",
-    )
-    parser.add_argument(
-        "--nki-api",
-        choices=NKI_APIS,
-        help="whether a kernel imports nki, or the older neuronxcc.nki (default: current)",
-    )
+    for name, (_, choices, help) in TARGET_OPTIONS.items():
+        if choices is None:
+            parser.add_argument(flag_for(name), metavar="FILE", type=Path, help=help)
+        else:
+            parser.add_argument(flag_for(name), choices=choices, help=help)
 
 
 def integer_in(lowest: int, highest: int) -> Callable[[str], int]:

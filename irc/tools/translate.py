@@ -7,16 +7,20 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
+from irc.api.choices import TARGET_OPTIONS
 from irc.files import is_standard_output, write_file, write_files
 from irc.tools.command import (
     add_compile_flags,
     add_output_flag,
     add_tuning_flag,
+    flag_for,
     job_starter,
     new_parser,
     run_command,
 )
 from irc.tools.watching import watched
+
+_FORM_FOR = {"cuda": "to_cuda", "vta-sim": "to_vta", "nki-sim": "to_nki"}
 
 
 def main() -> int:
@@ -155,12 +159,10 @@ def _check_flags(parser: ArgumentParser, flags: Namespace) -> None:
     if not any((flags.to_llvm, flags.to_asm, flags.to_library, for_device, flags.emit_schedule)):
         forms = "--to-llvm --to-asm --to-library --to-cuda --to-vta --to-nki --emit-schedule"
         parser.error(f"one of the arguments {forms} is required")
-    if flags.gpu and not flags.to_cuda:
-        parser.error("--gpu goes with --to-cuda")
-    if flags.vta_config and not flags.to_vta:
-        parser.error("--vta-config goes with --to-vta")
-    if (flags.trainium or flags.nki_api) and not flags.to_nki:
-        parser.error("--trainium and --nki-api go with --to-nki")
+    for name, option in TARGET_OPTIONS.items():
+        form = _FORM_FOR[option.targets[0]]
+        if getattr(flags, name) and not getattr(flags, form):
+            parser.error(f"{flag_for(name)} goes with {flag_for(form)}")
     if flags.to_nki and (flags.cpu or flags.target_triple):
         parser.error("--mcpu and --target-triple describe a CPU; --to-nki takes --trainium")
     if flags.to_vta and (flags.cpu or flags.target_triple):
