@@ -27,3 +27,8 @@ def split_names(loop: str) -> tuple[str, str]:
 
 def merged_name(outer: str, inner: str) -> str:
     return f"{outer}_{inner}"
+
+
+def parts_of(name: str) -> tuple[str, ...]:
+    """The stages into which a reduction is lowered, and which `compute_at` moves together."""
+    return f"{name}.init", name, f"{name}.finish"

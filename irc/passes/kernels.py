@@ -15,7 +15,7 @@ from irc.errors import Error
 from irc.passes.pipeline import FunctionPass
 from irc.remarks import declined
 from irc.schedule.kernels import kernels_of
-from irc.schedule.primitives import parts_of
+from irc.dialects.names import parts_of
 from irc.schedule.recorder import Recorder, record, recording, step_in_copy
 from irc.transforms.outline import has_twins, outline_kernels
 

@@ -26,7 +26,7 @@ from irc.schedule.nki.fetches import (
     is_plain_in,
     largest_fetch,
 )
-from irc.schedule.primitives import parts_of
+from irc.dialects.names import parts_of
 from irc.schedule.recorder import StageRecorder
 from irc.schedule.stages import name_of, read_buffers, users_of
 from irc.targets.trainium import Trainium

@@ -16,7 +16,7 @@ from irc.dialects.indexed import AccessOp
 from irc.errors import Error
 from irc.schedule.lookup import stage_called
 from irc.schedule.nests import Nest, Operand, nest_of_stage
-from irc.schedule.primitives import parts_of
+from irc.dialects.names import parts_of
 from irc.schedule.stages import read_buffers
 from irc.schedule.vta.statements import alu_passes, factors_of
 from irc.schedule.vta.tiles import Layer

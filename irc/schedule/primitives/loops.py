@@ -1,7 +1,4 @@
-"""What each step means: it looks its names up in the IR, and calls a transform.
-
-`Stage`, in schedule.py, documents them. A step's arguments are checked against these signatures.
-"""
+"""The steps on loops: their shape, their place, their storage, and how they run."""
 
 from __future__ import annotations
 
@@ -10,7 +7,6 @@ from contextlib import contextmanager
 from math import prod
 
 from xdsl.dialects.builtin import StringAttr, UnitAttr
-from xdsl.ir import Operation
 
 from irc.analysis.bindings import spare_threads
 from irc.analysis.buffers import accesses_in
@@ -20,11 +16,8 @@ from irc.analysis.loops import is_defined_in, loops_around, loops_of, stage_of
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import error_at
 from irc.dialects.gpu import SHARED
-from irc.dialects.layout import LayoutOp
-from irc.dialects.names import is_loop_name
-from irc.dialects.tensor import ComputeOp
+from irc.dialects.names import is_loop_name, parts_of
 from irc.errors import Error, suggestion
-from irc.limits import MAX_VECTOR_ELEMENTS
 from irc.schedule.lookup import (
     buffers_of,
     find_buffer,
@@ -33,7 +26,7 @@ from irc.schedule.lookup import (
     find_stage,
     stage_called,
 )
-from irc.transforms import epilogues, fission, fusion, layouts, loops, placement, storage, threads
+from irc.transforms import fission, fusion, loops, placement, storage, threads
 from irc.transforms.accumulators import accumulate_at
 from irc.transforms.cooperation import cooperate
 from irc.transforms.depth_first import Halo, fuse_layers
@@ -42,64 +35,11 @@ from irc.transforms.editing import function_of, transaction
 from irc.transforms.forwarding import inline_stage
 from irc.transforms.gather import gathered
 from irc.transforms.loops import Tail
-from irc.transforms.narrowing import narrow_factors
 from irc.transforms.prefetch import prefetch
 from irc.transforms.reindexing import cache_by_loops
-from irc.transforms.scales import fold_scales
 from irc.transforms.tensorizing import mark_intrinsic
-from irc.transforms.winograd import winograd
 
-TensorStage = ComputeOp | LayoutOp
 Order = int | tuple[int, ...] | None
-
-
-def _inline(stage: TensorStage, consumer: str | None = None) -> None:
-    reader = None if consumer is None else _tensor_stage(stage, consumer)
-    fusion.inline_into(stage, reader)
-
-
-def _fuse(stage: TensorStage, epilogue: str) -> None:
-    fusion.fuse_epilogue(stage, _tensor_stage(stage, epilogue))
-
-
-def _compute_root(stage: TensorStage) -> None:
-    fusion.keep(stage)
-
-
-def _pack(stage: TensorStage, axis: str, size: int) -> None:
-    layouts.pack_operands(_packable(stage, size), axis, size)
-
-
-def _block(stage: TensorStage, axis: str, size: int) -> None:
-    layouts.block_axis(_packable(stage, size), axis, size)
-
-
-def _move_last(stage: TensorStage, axis: str) -> None:
-    layouts.move_last(_with_axes(stage), axis)
-
-
-def _fold_scales(stage: TensorStage) -> None:
-    fold_scales(_with_axes(stage))
-
-
-def _winograd(stage: TensorStage, size: int) -> None:
-    winograd(_with_axes(stage), size)
-
-
-def _narrow_factors(stage: TensorStage) -> None:
-    narrow_factors(_with_axes(stage))
-
-
-def _defer_init(stage: TensorStage) -> None:
-    epilogues.defer_initial_values(_with_axes(stage))
-
-
-def _hoist_operands(stage: TensorStage, axis: str) -> None:
-    epilogues.hoist_operands(_with_axes(stage), axis)
-
-
-def _split_bytes(stage: TensorStage) -> None:
-    epilogues.split_bytes(_with_axes(stage))
 
 
 def _split(
@@ -152,11 +92,6 @@ def _distribute(stage: StageOp, loop: str) -> None:
 
 def _inline_loops(stage: StageOp) -> None:
     inline_stage(stage)
-
-
-def parts_of(name: str) -> tuple[str, ...]:
-    """The stages into which a reduction is lowered, and which `compute_at` moves together."""
-    return f"{name}.init", name, f"{name}.finish"
 
 
 def _compute_at(stage: StageOp, host: str, loop: str) -> None:
@@ -287,20 +222,6 @@ def _kernelize(stage: StageOp, first: str, *rest: str) -> None:
 
 Primitives = dict[str, Callable[..., None]]
 
-ON_TENSORS: Primitives = {
-    "inline": _inline,
-    "fuse": _fuse,
-    "compute_root": _compute_root,
-    "pack": _pack,
-    "block": _block,
-    "move_last": _move_last,
-    "fold_scales": _fold_scales,
-    "winograd": _winograd,
-    "narrow_factors": _narrow_factors,
-    "defer_init": _defer_init,
-    "hoist_operands": _hoist_operands,
-    "split_bytes": _split_bytes,
-}
 MARKS: Primitives = {
     "prefetch": _prefetch,
     "parallelize": _marking(LoopKind.PARALLEL),
@@ -329,23 +250,6 @@ ON_LOOPS: Primitives = {
     "cooperate": cooperate,
     **MARKS,
 }
-
-
-def _tensor_stage(near: Operation, name: str) -> TensorStage:
-    found: TensorStage = find_stage(function_of(near), name, ComputeOp, LayoutOp)  # type: ignore[assignment]
-    return found
-
-
-def _with_axes(stage: TensorStage) -> ComputeOp:
-    if not isinstance(stage, ComputeOp):
-        raise error_at(stage, f"'{stage.stage.data}' only changes a layout, and has no axes")
-    return stage
-
-
-def _packable(stage: TensorStage, size: int) -> ComputeOp:
-    if size > MAX_VECTOR_ELEMENTS:
-        raise error_at(stage, f"expected a size of at most {MAX_VECTOR_ELEMENTS}, got {size}")
-    return _with_axes(stage)
 
 
 @contextmanager
