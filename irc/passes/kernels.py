@@ -14,7 +14,7 @@ from irc.dialects.kernels import is_kernel, kernel_calls
 from irc.errors import Error
 from irc.passes.pipeline import FunctionPass
 from irc.remarks import declined
-from irc.schedule.kernels import kernels_of
+from irc.schedule.kernels import kernels_by_leader
 from irc.dialects.names import parts_of
 from irc.schedule.recorder import Recorder, record, recording, step_in_copy
 from irc.transforms.outline import has_twins, outline_kernels
@@ -32,11 +32,12 @@ class OutlineKernelsPass(FunctionPass):
     def rewrite(self, function: FuncOp) -> None:
         if is_kernel(function) or len(function.body.blocks) > 1 or kernel_calls(function):
             return
-        groups = _with_whole_reductions(kernels_of(function))
+        kernels = kernels_by_leader(function)
+        groups = _with_whole_reductions(list(kernels.values()))
         is_scheduled = all(stage.scheduled is not None for group in groups for stage in group)
         if len(groups) > 1 and (not is_scheduled or has_twins(groups)):
             try:
-                outline_kernels(function, groups)
+                outline_kernels(function, groups, leaders=kernels.keys())
             except Error as refusal:
                 declined(refusal)
 

@@ -12,10 +12,14 @@ from irc.schedule.stages import feeders_of, followers_of, read_buffers
 
 
 def kernels_of(function: FuncOp) -> list[list[StageOp]]:
+    return list(kernels_by_leader(function).values())
+
+
+def kernels_by_leader(function: FuncOp) -> dict[StageOp, list[StageOp]]:
     """Cuts the top-level stages into groups, each of which is then scheduled by itself.
 
-    The stages that work on the same rows are one group. Any other reduction takes the stages that
-    the scheduler may move into its loops, and what is left is alone.
+    The stages that work on the same rows are one group, led by the last. Any other reduction leads
+    the stages that the scheduler may move into its loops, and what is left is alone.
     """
     stages = [op for op in function.body.block.ops if isinstance(op, StageOp)]
     leaders: dict[StageOp, StageOp] = {}
@@ -31,4 +35,4 @@ def kernels_of(function: FuncOp) -> list[list[StageOp]]:
     groups: dict[StageOp, list[StageOp]] = {}
     for stage in stages:
         groups.setdefault(leaders.get(stage, stage), []).append(stage)
-    return list(groups.values())
+    return groups

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
@@ -40,11 +40,11 @@ from irc.transforms.gather import gather
 Group = Sequence[StageOp]
 
 
-def outline_kernels(function: FuncOp, groups: Sequence[Group]) -> None:
+def outline_kernels(function: FuncOp, groups: Sequence[Group], leaders: Container[StageOp]) -> None:
     """Replaces each group of top-level stages by a call. A group that cannot be gathered is cut.
 
     A group stays where it is if it works with run-time sizes, since a kernel would not know what
-    the function has asserted about them.
+    the function has asserted about them. A kernel that has one of the `leaders` takes its name.
     """
     block = function.body.block
     for op in list(block.ops)[:-1]:
@@ -54,7 +54,7 @@ def outline_kernels(function: FuncOp, groups: Sequence[Group]) -> None:
         if all(map(_is_self_contained, group)):
             places = {op: place for place, op in enumerate(block.ops)}
             for part in _gathered(sorted(group, key=places.__getitem__)):
-                main = max(part, key=_importance)
+                main = max([s for s in part if s in leaders] or part, key=_importance)
                 outliner.outline(part, main.stage.data, main.location, takes_buffers=True)
 
 
@@ -126,7 +126,7 @@ def _is_literal(value: SSAValue) -> bool:
 
 
 def _importance(stage: StageOp) -> tuple[bool, int]:
-    """A kernel has the name of its reduction, though a pack may have as many loops."""
+    """A reduction says the most about a kernel, though a pack may have as many loops."""
     return any(isinstance(op, AccumulateOp) for op in stage.walk()), len(loops_of(stage))
 
 
