@@ -36,6 +36,8 @@ class _ForAccelerator(FunctionPass):
         if self.machine not in _MACHINES:
             known = f"{', '.join(_MACHINES)}{suggestion(self.machine, _MACHINES)}"
             raise Error(f"unknown machine '{self.machine}', expected {known}")
+        if self.config is not None and self.machine != "vta":
+            raise Error(f"config goes with the machine 'vta', not '{self.machine}'")
 
     @property
     def accelerator(self) -> Accelerator:

@@ -114,6 +114,11 @@ def test_every_registered_pass_can_be_described():
         assert usage_of(kind).startswith(name) and summary_of(kind).endswith(".")
 
 
+def test_only_vta_takes_a_config():
+    with pytest.raises(irc.Error, match="config goes with the machine 'vta', not 'trn2'"):
+        build_passes("irc-tensorize{machine=trn2 config=c.json}", PASSES)
+
+
 def test_hooks_see_the_members_of_a_pipeline():
     seen = []
     run_passes(ModuleOp([]), [Both(), Plain()], [lambda member, *_: seen.append(member.name)])
