@@ -11,11 +11,11 @@ from xdsl.dialects.func import FuncOp
 from irc.dialects.affine import StageOp
 from irc.dialects.functions import functions_in
 from irc.dialects.kernels import is_kernel, kernel_calls
+from irc.dialects.names import parts_of
 from irc.errors import Error
 from irc.passes.pipeline import FunctionPass
 from irc.remarks import declined
 from irc.schedule.kernels import kernels_by_leader
-from irc.dialects.names import parts_of
 from irc.schedule.recorder import Recorder, record, recording, step_in_copy
 from irc.transforms.outline import has_twins, outline_kernels
 

@@ -70,7 +70,9 @@ class Schedule:
             if step.primitive not in DECLARATIONS:
                 earlier = step.options.get("when", ())
                 switches = (*(earlier if isinstance(earlier, tuple) else [earlier]), switch)
-                self.steps[at] = replace(step, options={**step.options, "when": step_value(switches)})
+                self.steps[at] = replace(
+                    step, options={**step.options, "when": step_value(switches)}
+                )
 
     @property
     def grid(self) -> Grid:

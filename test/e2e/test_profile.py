@@ -45,6 +45,18 @@ def test_each_call_has_its_own_name_place_and_steps(profile, capsys):
     assert sum(kernel["share"] for kernel in found["kernels"]) == pytest.approx(1)
 
 
+def test_a_softmax_is_not_named_after_its_first_reduction(profile):
+    text = """func.func @main(%a: tensor<8x64xf32>, %b: tensor<4x4xf32>)
+        -> (tensor<8x64xf32>, tensor<4x4xf32>) {
+      %s = linalg.softmax dimension(1) ins(%a : tensor<8x64xf32>) outs(%a : tensor<8x64xf32>)
+        -> tensor<8x64xf32>
+      %m = linalg.matmul ins(%b, %b : tensor<4x4xf32>, tensor<4x4xf32>) outs(%b : tensor<4x4xf32>)
+        -> tensor<4x4xf32>
+      return %s, %m : tensor<8x64xf32>, tensor<4x4xf32>
+    }"""
+    assert [kernel["name"] for kernel in profile(text)["kernels"]] == ["softmax", "matmul"]
+
+
 def test_one_kernel_shows_its_changes_of_layout(profile, tmp_path):
     schedule = tmp_path / "blocked.sched"
     schedule.write_text("matmul:\n  block j 16\n")

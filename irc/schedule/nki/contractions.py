@@ -13,6 +13,7 @@ from math import ceil, prod
 from xdsl.ir import SSAValue
 
 from irc.dialects.affine import StageOp
+from irc.dialects.names import parts_of
 from irc.schedule.decisions import Menu, decide
 from irc.schedule.lookup import buffers_of, stage_called
 from irc.schedule.nests import Nest, Operand, nest_of_stage
@@ -26,7 +27,6 @@ from irc.schedule.nki.fetches import (
     is_plain_in,
     largest_fetch,
 )
-from irc.dialects.names import parts_of
 from irc.schedule.recorder import StageRecorder
 from irc.schedule.stages import name_of, read_buffers, users_of
 from irc.targets.trainium import Trainium

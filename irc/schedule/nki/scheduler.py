@@ -15,12 +15,12 @@ from irc.dialects.building import error_at, ops_of
 from irc.dialects.elements import is_float
 from irc.dialects.functions import is_unordered
 from irc.dialects.indexed import AccessOp
+from irc.dialects.names import parts_of
 from irc.dialects.tensor import ComputeOp
 from irc.schedule.lookup import buffers_of, stages_in
 from irc.schedule.nests import nest_of_reduction, nest_of_stage
 from irc.schedule.nki.contractions import product_of, schedule_contraction
 from irc.schedule.nki.tiles import rows_fit, schedule_map, schedule_reduction, schedule_rows
-from irc.dialects.names import parts_of
 from irc.schedule.recorder import Recorder, Refused, StageRecorder
 from irc.schedule.rows import row_group
 from irc.schedule.stages import name_of, updates_in_place, users_of

@@ -13,10 +13,10 @@ from irc.dialects.affine import AccumulateOp, LoadOp, StageOp, StoreOp
 from irc.dialects.building import ops_of
 from irc.dialects.elements import constant_of
 from irc.dialects.indexed import AccessOp
+from irc.dialects.names import parts_of
 from irc.errors import Error
 from irc.schedule.lookup import stage_called
 from irc.schedule.nests import Nest, Operand, nest_of_stage
-from irc.dialects.names import parts_of
 from irc.schedule.stages import read_buffers
 from irc.schedule.vta.statements import alu_passes, factors_of
 from irc.schedule.vta.tiles import Layer
