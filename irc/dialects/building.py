@@ -10,8 +10,10 @@ from xdsl.dialects.builtin import (
     CallSiteLoc,
     FileLineColLoc,
     FusedLoc,
+    IntAttr,
     LocationAttr,
     NameLoc,
+    StringAttr,
     UnknownLoc,
 )
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -85,6 +87,14 @@ def ops_of(scope: Operation, *kinds: type[OpT]) -> list[OpT]:
     return [op for op in ops if type(op) in wanted]  # type: ignore[misc]
 
 
+def op_around(op: Operation, kind: type[OpT]) -> OpT | None:
+    """The nearest op of exactly this kind that holds `op`."""
+    outer = op.parent_op()
+    while outer is not None and type(outer) is not kind:
+        outer = outer.parent_op()
+    return outer
+
+
 def _collect(op: Operation, found: list[Operation]) -> None:
     for region in op.regions:
         block = region.first_block
@@ -108,6 +118,11 @@ def replace(op: Operation, values: Sequence[SSAValue]) -> None:
     for result, value in zip(op.results, values, strict=True):
         result.replace_all_uses_with(value)
     erase(op)
+
+
+def location_at(position: Position) -> FileLineColLoc:
+    line, column = IntAttr(position.line), IntAttr(position.column)
+    return FileLineColLoc(StringAttr(position.file), line, column)
 
 
 def position_of(op: Operation) -> Position | None:

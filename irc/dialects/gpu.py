@@ -22,6 +22,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import NoTerminator, RecursiveMemoryEffect
 
+from irc.dialects.building import op_around
 from irc.dialects.elements import ELEMENT_TYPES, INDEX
 from irc.dialects.indexed import require
 
@@ -129,10 +130,7 @@ class ShuffleOp(IRDLOperation):
 
 
 def launch_around(op: Operation) -> LaunchOp | None:
-    outer = op.parent_op()
-    while outer is not None and type(outer) is not LaunchOp:
-        outer = outer.parent_op()
-    return outer
+    return op_around(op, LaunchOp)
 
 
 IrcGpu = Dialect("irc_gpu", [LaunchOp, BarrierOp, ShuffleOp])

@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any, ClassVar, NamedTuple
 
 from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, MemRefType, StringAttr, UnitAttr, i8, i32
-from xdsl.ir import Attribute, Block, Dialect, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Dialect, Region, SSAValue
 from xdsl.irdl import (
     irdl_op_definition,
     operand_def,
@@ -24,6 +24,7 @@ from xdsl.irdl import (
 from xdsl.traits import NoTerminator
 
 from irc.dialects.affine import ForOp, flag
+from irc.dialects.building import op_around
 from irc.dialects.device import DeviceOp
 from irc.dialects.elements import element_of
 from irc.dialects.indexed import IndexedOp, Lane, Subscript, require
@@ -69,14 +70,7 @@ class LaunchOp(DeviceOp):
     def verify_(self) -> None:
         require(len(self.sizes) == len(DEFAULT_SIZES), "expected five numbers in the config")
         require(not self.body.block.args, "a launch's body takes no arguments")
-        require(launch_around(self) is None, "a launch cannot hold another")
-
-
-def launch_around(op: Operation) -> LaunchOp | None:
-    outer = op.parent_op()
-    while outer is not None and type(outer) is not LaunchOp:
-        outer = outer.parent_op()
-    return outer
+        require(op_around(self, LaunchOp) is None, "a launch cannot hold another")
 
 
 class TransferOp(IndexedOp, DeviceOp):
@@ -89,7 +83,7 @@ class TransferOp(IndexedOp, DeviceOp):
 
     def _verify(self, element: Attribute) -> None:
         super().verify_()
-        require(launch_around(self), "expected irc_vta.launch around it")
+        require(op_around(self, LaunchOp), "expected irc_vta.launch around it")
         require(len(self.indices) == self.EXPRESSIONS, f"expected {self.EXPRESSIONS} expressions")
         require(element_of(self.buffer.type) == element, f"expected a buffer of {element}")
 
@@ -216,7 +210,7 @@ class KernelOp(IndexedOp, DeviceOp):
 
     def verify_(self) -> None:
         super().verify_()
-        require(launch_around(self), "expected irc_vta.launch around it")
+        require(op_around(self, LaunchOp), "expected irc_vta.launch around it")
         require(len(self.indices) == len(self.roles), f"expected {', '.join(self.roles)}")
         names = [name.data for name in self.loop_names]
         require(len(self.loop_extents) == len(names), "expected an extent for each loop")
@@ -333,7 +327,7 @@ class TokenOp(DeviceOp):
         super().__init__(properties={"source": StringAttr(source), "target": StringAttr(target)})
 
     def verify_(self) -> None:
-        require(launch_around(self), "expected irc_vta.launch around it")
+        require(op_around(self, LaunchOp), "expected irc_vta.launch around it")
         ends = {self.source.data, self.target.data}
         is_queue = ends in ({"load", "compute"}, {"compute", "store"})
         require(is_queue, "a token passes between compute and either load or store")

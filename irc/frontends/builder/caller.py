@@ -8,8 +8,6 @@ from functools import lru_cache
 from itertools import islice
 from types import CodeType
 
-from xdsl.dialects.builtin import FileLineColLoc, IntAttr, StringAttr
-
 from irc.errors import Diagnostic, Error, Position, SourceName
 
 
@@ -23,12 +21,6 @@ def here() -> Position:
 
 def mistake(message: str, *notes: Diagnostic) -> Error:
     return Error(message, here(), notes)
-
-
-def location_at(position: Position) -> FileLineColLoc:
-    return FileLineColLoc(
-        StringAttr(position.file), IntAttr(position.line), IntAttr(position.column)
-    )
 
 
 def checked_name(name: object) -> str:

@@ -11,12 +11,12 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, SSAValue
 
 from irc.analysis.verify import verify
-from irc.dialects.building import Builder
+from irc.dialects.building import Builder, location_at
 from irc.dialects.elements import tensor_constant, tensor_of
 from irc.dialects.names import fresh_name
 from irc.dialects.sizes import DimOp
 from irc.errors import Error, Position, note
-from irc.frontends.builder.caller import checked_name, here, location_at, mistake
+from irc.frontends.builder.caller import checked_name, here, mistake
 from irc.frontends.builder.expressions import Expr, Parameter, post_order
 from irc.frontends.builder.folding import index_of, remove_unused
 from irc.frontends.builder.guards import guard_reads

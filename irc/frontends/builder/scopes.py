@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.ir import SSAValue
 
-from irc.dialects.building import Builder
+from irc.dialects.building import Builder, location_at
 from irc.dialects.names import fresh_name
 from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, YieldOp
 from irc.errors import Error, Position, note
-from irc.frontends.builder.caller import location_at
 from irc.frontends.builder.expressions import Apply, Expr, Literal, Parameter, post_order
 from irc.frontends.builder.folding import Folder, index_of
 from irc.frontends.builder.reductions import Reduced, Reduction

@@ -10,12 +10,12 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 
 from irc.analysis.verify import verify
-from irc.dialects.building import Builder, erase
+from irc.dialects.building import Builder, erase, location_at
 from irc.dialects.elements import tensor_of
 from irc.dialects.labels import labelled
 from irc.errors import Error, Position
 from irc.frontends.onnx.emitter import Emitter, Function
-from irc.frontends.onnx.graph import BoundModel, Graph, Model, Node, location_at
+from irc.frontends.onnx.graph import BoundModel, Graph, Model, Node
 from irc.frontends.onnx.operators import RULES
 from irc.frontends.onnx.problems import Problem
 from irc.frontends.onnx.support import type_problem

@@ -8,9 +8,10 @@ from functools import cached_property
 from shlex import quote
 from typing import Any
 
-from xdsl.dialects.builtin import FileLineColLoc, IntAttr, LocationAttr, NameLoc, StringAttr
+from xdsl.dialects.builtin import LocationAttr, NameLoc, StringAttr
 from xdsl.ir import Attribute
 
+from irc.dialects.building import location_at
 from irc.errors import Error, Position, suggestion
 from irc.frontends.onnx.weights import Weight
 
@@ -151,8 +152,3 @@ class BoundModel:
 
     model: Model = field(repr=False)
     shapes: tuple[Shape, ...]
-
-
-def location_at(position: Position) -> FileLineColLoc:
-    line, column = IntAttr(position.line), IntAttr(position.column)
-    return FileLineColLoc(StringAttr(position.file), line, column)
