@@ -23,25 +23,31 @@ from irc.schedule.schedule import Schedule
 Passes = Callable[[Schedule | None], Sequence[ModulePass]]
 
 
-def run_target_passes(job: Job, machine: str, passes: Passes, schedule: Schedule | None) -> None:
-    """Under the user's schedule, or else any that is on record for `machine`."""
+def run_target_passes(
+    job: Job, machine: str, passes: Passes, schedule: Schedule | None, *, blames_steps: bool = True
+) -> None:
+    """Under the user's schedule, or else any that is on record for `machine`.
+
+    With `blames_steps`, an error that only the lowering finds is moved to the step behind it.
+    """
     job.report["machine"] = machine + ", strict" * (job.report["numerics"] == "strict")
     tuned = nullcontext(schedule) if job.tuning is None else _tuned(job, job.tuning, schedule)
     with phase(job.report, "passes"), recording() as steps, tuned as given:
-        _run_blaming_steps(job, passes, given)
+        if given is not None and blames_steps:
+            _run_blaming_steps(job, passes, given)
+        else:
+            run_passes(job.module, passes(given), job.hooks, job.remarks)
         verify_output(job.module, f"the pipeline for {machine}")
     job.steps.extend(steps)
     job.report["schedule"] = [str(step) for step in job.steps]
 
 
-def _run_blaming_steps(job: Job, passes: Passes, schedule: Schedule | None) -> None:
+def _run_blaming_steps(job: Job, passes: Passes, schedule: Schedule) -> None:
     """Steps that are each right may still make no kernel, which only their lowering can tell."""
-    source = job.module.clone() if schedule else None
+    source = job.module.clone()
     try:
         run_passes(job.module, passes(schedule), job.hooks, job.remarks)
     except Error as error:
-        if source is None or schedule is None:
-            raise
         raise blame_step(
             error, schedule, lambda part: run_passes(source.clone(), passes(part))
         ) from None

@@ -62,7 +62,8 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 
 def lower(job: Job, vta: Vta, schedule: Schedule | None) -> Streams:
     machine = f"vta {digest_of(replace(vta, file=None))[:12]}"
-    run_target_passes(job, machine, partial(vta_passes, vta), schedule)
+    # Nothing lowers until every operand has its scratchpad, so the last step would take all blame.
+    run_target_passes(job, machine, partial(vta_passes, vta), schedule, blames_steps=False)
     with phase(job.report, "assemble"):
         streams = _assembled(job, vta)
     job.report.update(
