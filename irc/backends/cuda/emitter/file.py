@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from xdsl.dialects.func import FuncOp
 
 from irc.backends.c.body import Unit
+from irc.backends.c.comments import parameter_lines
 from irc.backends.c.names import identifier, quoted
 from irc.backends.cuda.emitter import memory
 from irc.backends.cuda.emitter.arithmetic import HEADERS
@@ -14,7 +15,7 @@ from irc.backends.cuda.emitter.kernels import emit_kernel
 from irc.backends.cuda.emitter.launcher import SUPPORT, emit_launcher
 from irc.backends.cuda.placement import STATUS, WEIGHTS, WORKSPACE, Placement
 from irc.backends.cuda.program import Program
-from irc.backends.signature import Parameter, Signature, signature_of
+from irc.backends.signature import Signature, signature_of
 from irc.dialects.building import error_at, ops_in
 from irc.dialects.elements import is_dynamic
 from irc.dialects.kernels import kernel_calls
@@ -105,10 +106,7 @@ def _guide(
     yield "nvcc builds all of it, and NVRTC the kernels. Do not pass --use_fast_math."
     yield ""
     yield f"{name}_run queues the kernels on a stream, and returns the first error of a CUDA call."
-    for argument in signature.arguments:
-        use = "changed in place" if argument.written else "read"
-        yield _line(argument, "by value" if argument.kind == "scalar" else use)
-    yield from (_line(result, "written") for result in signature.results)
+    yield from parameter_lines(signature)
     if size := placement.weight_bytes:
         yield f"  {WEIGHTS}: {name}_weight_bytes() = {size} bytes; {name}_load_weights fills them."
     size = placement.workspace_bytes
@@ -122,8 +120,3 @@ def _guide(
     yield "Every pointer is to device memory, and every array is dense and row-major."
     yield f"All but a scalar's are aligned to {WIDEST_ACCESS} bytes."
     yield "What the call writes must overlap nothing else that it is given."
-
-
-def _line(parameter: Parameter, use: str) -> str:
-    shape = "".join(f"[{size}]" for size in parameter.shape)
-    return f"  {parameter.title(quoted)}: {parameter.dtype.name}{shape}, {use}."

@@ -13,10 +13,11 @@ from xdsl.ir import Operation
 from irc.analysis.buffers import written_roots
 from irc.backends.c.arithmetic import INCLUDES
 from irc.backends.c.body import Unit
+from irc.backends.c.comments import parameter_lines
 from irc.backends.c.expressions import listed
 from irc.backends.c.names import identifier, quoted
 from irc.backends.c.writer import Writer
-from irc.backends.signature import Parameter, Signature, signature_of
+from irc.backends.signature import Signature, signature_of
 from irc.backends.vta.assembler import Stream
 from irc.backends.vta.disassembly import kind_of
 from irc.backends.vta.emitter.api import DECLARATIONS, KERNEL_CACHE
@@ -130,18 +131,10 @@ def _guide(
     yield f"{depths} elements."
     yield ""
     yield f"{symbol} takes dense, row-major arrays in ordinary memory:"
-    for argument in signature.arguments:
-        use = "changed in place" if argument.written else "read"
-        yield _line(argument, "by value" if argument.kind == "scalar" else use)
-    yield from (_line(result, "written") for result in signature.results)
+    yield from parameter_lines(signature)
     yield "What it writes must overlap nothing else that it is given. One call may run at a time."
     yield "It returns 0, or else:"
     yield "  -1  there is not enough memory"
     for number, failure in enumerate(failures, 1):
         place = f"{failure.position}: " if failure.position else ""
         yield f"  {number:2}  {quoted(place + failure.message)}"
-
-
-def _line(parameter: Parameter, use: str) -> str:
-    shape = "".join(f"[{size}]" for size in parameter.shape)
-    return f"  {parameter.name}: {parameter.dtype.name}{shape}, {use}."
