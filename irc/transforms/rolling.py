@@ -11,9 +11,10 @@ from irc.analysis.bounds import is_safe
 from irc.analysis.buffers import space_of
 from irc.analysis.footprints import reach_of
 from irc.analysis.loops import interval_of, is_defined_in, loop_of, loops_around, tidy
-from irc.dialects.affine import AllocOp, ForOp, LoadOp, LoopKind, WriteLike
+from irc.dialects.affine import AllocOp, ForOp, IfOp, LoadOp, LoopKind, StageOp, WriteLike
 from irc.dialects.building import Builder, erase, ops_of, position_of
 from irc.dialects.elements import element_of, is_dynamic, shape_of
+from irc.dialects.gpu import launch_around
 from irc.dialects.indexed import AccessOp
 from irc.index import Index
 from irc.remarks import remark
@@ -45,11 +46,12 @@ class _Fold:
 
 
 def roll_buffers(scope: Operation) -> None:
+    """Buffers that a launch uses stay whole, as its threads may be in different iterations."""
     for alloc in ops_of(scope, AllocOp):
         users = [use.operation for use in alloc.result.uses]
         accesses = [op for op in users if isinstance(op, LoadOp | WriteLike)]
-        is_plain = len(accesses) == len(users) and not any(a.lanes for a in accesses)
-        if accesses and is_plain and not is_dynamic(alloc.result.type):
+        accesses = [op for op in accesses if not op.lanes and not launch_around(op)]
+        if accesses and len(accesses) == len(users) and not is_dynamic(alloc.result.type):
             _roll(alloc, accesses)
 
 
@@ -79,7 +81,7 @@ def _folds(alloc: AllocOp, accesses: Sequence[AccessOp]) -> dict[int, _Fold]:
     is_fresh, folds = is_defined_in(alloc.result, loop), {}
     for dim, (span, size) in enumerate(zip(box, shape_of(alloc.result.type), strict=True)):
         stride = 0 if is_fresh else span.start.stride(loop.variable)
-        if stride is None or stride < 0 or (stride and loop.kind is not LoopKind.SERIAL):
+        if stride is None or stride < 0 or (stride and not _sweeps_once(loop, alloc)):
             continue
         if not 0 < span.size < size or not _follows_loops(span.start, alloc, loop):
             continue
@@ -95,6 +97,16 @@ def _loop_through(alloc: AllocOp, accesses: Sequence[AccessOp]) -> ForOp | None:
     outermost = {next(iter(nest), None) for nest in nests}
     shared = outermost.pop() if len(outermost) == 1 else None
     return shared or next(reversed(loops_around(alloc)), None)
+
+
+def _sweeps_once(loop: ForOp, alloc: AllocOp) -> bool:
+    """Whether `loop` runs in order, and no other dialect's loop or branch can start it again."""
+    outer: Operation = loop
+    while outer.parent is not alloc.parent:
+        if not isinstance(parent := outer.parent_op(), StageOp | IfOp):
+            return False
+        outer = parent
+    return loop.kind is LoopKind.SERIAL
 
 
 def _follows_loops(start: Index, alloc: AllocOp, loop: ForOp) -> bool:
