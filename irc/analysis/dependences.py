@@ -23,7 +23,7 @@ from irc.analysis.sizes import sizes_of, symbols_around
 from irc.dialects.affine import AccumulateOp, AllocOp, ForOp
 from irc.dialects.building import error_at, ops_in, position_of
 from irc.dialects.elements import INDEX, shape_of
-from irc.dialects.gpu import AXES, launch_around
+from irc.dialects.gpu import AXES, BarrierOp, launch_around
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_kernel
 from irc.dialects.scalars import SCALAR_OPS
@@ -75,6 +75,8 @@ def require_known_effects(scope: Operation) -> None:
         known = op.name.startswith("irc_") or op.name in SCALAR_OPS or isinstance(op, AssertOp)
         if not known and not is_side_effect_free(op):
             raise error_at(op, "cannot tell which memory this op touches")
+        if isinstance(op, BarrierOp) and launch_around(scope):
+            raise error_at(op, "cannot tell what other threads write before this barrier")
     for access in accesses_in(scope):
         root = root_of(access.source)
         if isinstance(root.type, MemRefType) and not isinstance(owner_of(root), AllocOp | FuncOp):

@@ -12,7 +12,9 @@ from irc.analysis.layers import chain_before
 from irc.api.modules import module_of
 from irc.dialects.affine import StageOp
 from irc.dialects.functions import entry_of
+from irc.schedule.apply import apply_step
 from irc.schedule.lookup import find_loop, find_stage
+from irc.schedule.schedule import Step
 
 SAME = "<pads = [1, 1, 1, 1]>"
 POOL = "<kernel_shape = [3, 3], strides = [2, 2], pads = [1, 1, 1, 1]>"
@@ -117,6 +119,35 @@ def test_a_mistake_is_refused_at_its_step(steps, message):
     line = 2 + steps.count("\n")
     with pytest.raises(irc.Error, match=rf"^s\.sched:{line}:2: error: .*{re.escape(message)}"):
         irc.compile(network("residual")[0], schedule=schedule)
+
+
+ACROSS_A_BARRIER = """
+func.func @main(%b: memref<4x64xf32>, %c: memref<4x64xf32>) {
+  irc_gpu.launch blocks [%bx: 1] threads [%tx: 64] {
+    %t = irc_affine.alloc : memref<4x64xf32, "shared">
+    irc_affine.stage "put" {
+      irc_affine.for %y = 0 to 4 {
+        %v = irc_affine.load %b[%y, %tx] : memref<4x64xf32>
+        irc_affine.store %v, %t[%y, %tx] : memref<4x64xf32, "shared">
+      }
+    }
+    irc_gpu.barrier
+    irc_affine.stage "get" {
+      irc_affine.for %y = 0 to 4 {
+        %v = irc_affine.load %t[%y, 63 - %tx] : memref<4x64xf32, "shared">
+        irc_affine.store %v, %c[%y, %tx] : memref<4x64xf32>
+      }
+    }
+  }
+  return
+}
+"""
+
+
+def test_layers_do_not_move_across_a_barrier():
+    function = entry_of(irc.parse(ACROSS_A_BARRIER))
+    with pytest.raises(irc.Error, match="what other threads write before this barrier"):
+        apply_step(function, Step("fuse_layers", "get", ("y", 2)))
 
 
 def test_random_chains_keep_their_results():
