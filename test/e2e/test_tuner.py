@@ -76,7 +76,8 @@ def task():
     return task_of("matmul", job_of(MATMUL, Options(threads=1)), Options(threads=1), None)
 
 
-def test_a_grid_is_searched_and_its_winner_is_kept(tool, tmp_path):
+def test_a_grid_is_searched_and_its_winner_is_kept(tool, tmp_path, outside_tool):
+    outside_tool("cc")
     (sched := tmp_path / "grid.sched").write_text(GRID)
     out = tmp_path / "a?b#c"
     status, said, _ = tool(f"irc-tune {MATMUL} --schedule {sched} --search grid --out {out} --hat")

@@ -22,9 +22,7 @@ config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.
 config.environment["IRC_CACHE_MB"] = "0"
 config.substitutions.append(("%examples", shlex.quote(str(root / "examples"))))
 
-mlir_opt = shutil.which("mlir-opt-22") or shutil.which("mlir-opt")
-if mlir_opt:
-    config.available_features.add("mlir-opt")
-    config.substitutions.append(("%mlir-opt", shlex.quote(mlir_opt)))
+if shutil.which("g++"):  # cuda-sim needs it.
+    config.available_features.add("host-compiler")
 elif os.environ.get("CI"):
-    lit_config.fatal("mlir-opt is not installed (Debian's package is mlir-22-tools)")
+    lit_config.fatal("g++ is not installed")

@@ -1,6 +1,6 @@
 // RUN: irc-opt %s --pass-pipeline=irc-avoid-bank-conflicts --remarks 2> %t | filecheck %s
 // RUN: filecheck %s --check-prefix=REMARK < %t
-// RUN: irc-run %s --entry full --target cuda-sim | filecheck %s --check-prefix=SIM
+// RUN: %if host-compiler %{ irc-run %s --entry full --target cuda-sim | filecheck %s --check-prefix=SIM %}
 
 // CHECK-LABEL: @transposed
 // CHECK:       %tile = irc_affine.alloc : memref<32x33xf32, "shared">

@@ -1,6 +1,6 @@
 // RUN: irc-translate %s --to-cuda | filecheck %s
 // RUN: irc-translate %s --to-cuda --gpu sm_75 --name pair | filecheck %s --check-prefix=NAMED
-// RUN: irc-run %s --target cuda-sim | filecheck %s --check-prefix=SIM
+// RUN: %if host-compiler %{ irc-run %s --target cuda-sim | filecheck %s --check-prefix=SIM %}
 // RUN: not irc-translate %s --to-cuda --name 'a b' 2>&1 | filecheck %s --check-prefix=NAME
 // RUN: not irc-translate %s --to-llvm --gpu sm_80 2>&1 | filecheck %s --check-prefix=FLAG
 

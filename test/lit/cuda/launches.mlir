@@ -1,6 +1,6 @@
 // RUN: irc-opt %s --pass-pipeline=irc-lower-to-launches | filecheck %s
 // RUN: irc-opt %s --pass-pipeline=irc-lower-to-launches,irc-outline-launches | filecheck %s --check-prefix=KERNELS
-// RUN: irc-run %s --entry reversed --target cuda-sim --check
+// RUN: %if host-compiler %{ irc-run %s --entry reversed --target cuda-sim --check %}
 
 // One barrier shows the row to its readers, and one keeps the next row from them.
 // CHECK-LABEL: @reversed

@@ -1,5 +1,5 @@
 // RUN: irc-opt %s --schedule %S/Inputs/window.sched | filecheck %s
-// RUN: irc-run %s --schedule %S/Inputs/window.sched --target cuda-sim --check
+// RUN: %if host-compiler %{ irc-run %s --schedule %S/Inputs/window.sched --target cuda-sim --check %}
 // RUN: irc-opt %s --schedule %S/Inputs/by-loops.sched | filecheck %s --check-prefix=BY
 
 // The copy holds the border, so its readers need no test of it. The sum stays in a tile from its

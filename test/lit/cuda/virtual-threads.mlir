@@ -1,5 +1,5 @@
 // RUN: irc-opt %s --pass-pipeline='irc-virtual-threads{count=2}' | filecheck %s
-// RUN: irc-run %s --entry turns --target cuda-sim --check
+// RUN: %if host-compiler %{ irc-run %s --entry turns --target cuda-sim --check %}
 
 // Each gets its own %own. What is the same in both, %common, is loaded once.
 // CHECK-LABEL: @turns
