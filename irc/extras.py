@@ -15,7 +15,7 @@ _DISTRIBUTION = "irc-compiler"
 def require_extra(extra: str, user: str, *packages: str) -> None:
     """Raises unless every one of these top-level packages is there. None is imported."""
     if missing := [name for name in packages if find_spec(name) is None]:
-        raise missing_extra(extra, f"{user} needs {' and '.join(missing)}")
+        raise missing_extra(extra, f"{user} needs {', '.join(missing)}")
 
 
 def missing_extra(extra: str, need: str) -> Error:

@@ -6,6 +6,7 @@ A fenced block's language, and the words after it, say how it is tested:
 |---|---|
 | `console` | runs each `$` command, which must print the lines that follow it, in order |
 | `python` | runs it after the page's earlier blocks; it must assert something |
+| `python with=NAME` | runs it alone, in the Python that `make NAME` installs |
 | `sh`, `python needs=WHAT` | only parses it: it is slow, or needs a device or a download |
 | `mlir` | parses and verifies it |
 | `text` | holds it to what the Python before it printed, if that printed anything |
@@ -25,6 +26,7 @@ import tomllib
 from argparse import ArgumentParser
 from contextlib import redirect_stdout
 from functools import cache
+from importlib import import_module
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
@@ -83,6 +85,9 @@ class Reader:
             check_excerpt(block.text, (ROOT / block.options["from"]).read_text())
         elif "save" in block.options:
             Path(block.options["save"]).write_text(block.text)
+        elif "with" in block.options:
+            python = self.outside_tool(str(Path(sys.prefix, block.options["with"], "bin/python")))
+            subprocess.run([python, "-I", "-c", block.text], check=True, timeout=120)
         elif "needs" in block.options:
             compile(block.text, "<manual>", "exec")
         else:
@@ -182,7 +187,7 @@ def parser_of(program):
         with patch.object(ArgumentParser, "parse_args", stop), patch.object(sys, "argv", [program]):
             if program in PROJECT["scripts"]:
                 module, function = PROJECT["scripts"][program].split(":")
-                getattr(__import__(module, fromlist=[function]), function)()
+                getattr(import_module(module), function)()
             elif program.endswith(".py"):
                 runpy.run_path(str(ROOT / program), run_name="__main__")
             else:

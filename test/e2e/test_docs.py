@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from importlib.util import find_spec
 
 import pytest
 from manual import (
@@ -67,6 +68,8 @@ def test_commands_and_files_in_sentences_exist(page):
             assert set(re.findall(r"(?<![\w-])--[\w-]+", span)) <= flags_of(name), span
         elif name in ("make", "pip", "pytest") and rest and "…" not in span:
             check_command(shlex.split(span))
+        elif name == "python" and rest:
+            assert find_spec(rest[1]) if rest[0] == "-m" else (ROOT / rest[0]).exists(), span
         elif re.fullmatch(r"(bench|docs|examples|irc|test)/[a-z_/.]*", span):
             assert (ROOT / span).exists(), span
 
