@@ -60,9 +60,9 @@ class Entry:
 
     def build(self, job: Job, schedule: Schedule | None) -> Kernel:
         """Compiles `job`, and keeps the result unless a file has changed since the key was made."""
-        from irc.api.cpu import package_for_host
+        from irc.api.cpu import package_for
 
-        package, code = package_for_host(job, schedule, self.threads)
+        package, code = package_for(cpu_target("host"), job, schedule, self.threads)
         package = replace(package, report=package.report | {"cache": "miss"})
         kernel = package.linked(code)
         if self.current_key() == self.key:

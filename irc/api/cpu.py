@@ -27,9 +27,10 @@ def build(job: Job, schedule: Schedule | None, threads: int | None) -> Callable[
         return load(program, machine_of(target), job.report["threads"])
 
 
-def package_for_host(job: Job, schedule: Schedule | None, threads: int) -> tuple[Package, bytes]:
-    """What `build` would load, and its object code."""
-    target = cpu_target("host")
+def package_for(
+    target: Cpu, job: Job, schedule: Schedule | None, threads: int
+) -> tuple[Package, bytes]:
+    """What `build` would load on that processor, and its object code."""
     program = lower(job, target, schedule, threads)
     with phase(job.report, "llvm"):
         code = machine_of(target).object(program.llvm)

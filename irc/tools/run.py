@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from irc.api.choices import TARGETS
+from irc.tools.cluster import add_cluster_flags, check_cluster_flags
 from irc.tools.command import (
     add_compile_flags,
     add_tuning_flag,
@@ -63,6 +64,7 @@ def _parser() -> ArgumentParser:
     parser.add_argument(
         "-o", dest="output", metavar="OUT", type=Path, help="where --emit-schedule writes"
     )
+    add_cluster_flags(parser, "compile for the CPU of a worker of this scheduler, and run there")
     return parser
 
 
@@ -72,6 +74,9 @@ def _run(parser: ArgumentParser, flags: Namespace) -> None:
     if flags.profile and flags.target != "cpu":
         parser.error(f"--profile times compiled kernels, and the {flags.target} target has none")
     check_target_flags(parser, flags)
+    check_cluster_flags(parser, flags)
+    if flags.cluster and (flags.target != "cpu" or flags.profile):
+        parser.error("--cluster goes with --target cpu, and without --profile")
     if flags.benchmark and flags.target.endswith("-sim"):
         parser.error("--benchmark would time the simulator, which says nothing of a device's speed")
     from irc.tools.trial import run_trial

@@ -7,10 +7,11 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from irc.backends.signature import Signature
 from irc.errors import Error, FaultWarning
 from irc.files import STANDARD_STREAM, is_standard_output, make_folders, write_files
 from irc.tools.arrays import load_arguments, to_npz
+from irc.tools.cluster import connect, print_note
 from irc.tools.command import job_starter
 from irc.tools.comparison import describe_check
 from irc.tools.findings import SIMULATORS
@@ -33,12 +35,25 @@ from irc.tools.watching import watched
 
 if TYPE_CHECKING:
     from irc.api.job import Job
+    from irc.cluster.remote import RemoteCpu, RemoteKernel
+
+_T = TypeVar("_T")
 
 _BENCHMARK_SECONDS = 0.5
 _MOST_VALUES_SHOWN = 8
 
 
 def run_trial(flags: Namespace) -> None:
+    if not flags.cluster:
+        _run_trial(flags, None)
+        return
+    with closing(connect(flags)) as cluster:
+        from irc.cluster.remote import RemoteCpu
+
+        _run_trial(flags, RemoteCpu(cluster, print_note))
+
+
+def _run_trial(flags: Namespace, remote: RemoteCpu | None) -> None:
     destination = (flags.output or STANDARD_STREAM) if flags.emit_schedule else None
     named = {"--outputs": flags.outputs, "--report": flags.report, "--emit-schedule": destination}
     exports = {name: path for name in ("trace", "dump") if (path := getattr(flags, name))}
@@ -52,7 +67,7 @@ def run_trial(flags: Namespace) -> None:
     say = partial(print, file=sys.stderr if is_taken else sys.stdout)
 
     start = job_starter(flags)
-    kernel, arguments, job = _prepare(flags, start)
+    kernel, arguments, job = _prepare(flags, start, remote)
     signature = kernel.signature
     files: dict[Path, str | bytes] = {}
     if destination is not None:
@@ -65,7 +80,7 @@ def run_trial(flags: Namespace) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("error", FaultWarning)
         try:
-            outputs = outputs_of(kernel, signature, arguments)
+            outputs = _apply(kernel, outputs_of, signature, arguments)
         except FaultWarning as fault:
             raise Error(str(fault)) from None
     report = dict(kernel.report)
@@ -75,7 +90,7 @@ def run_trial(flags: Namespace) -> None:
         say(describe(report), flush=True)
 
     if flags.benchmark:
-        report["benchmark"] = benchmark(kernel, arguments)
+        report["benchmark"] = _apply(kernel, benchmark, arguments)
     if flags.profile and job:
         from irc.api.profile import profile
 
@@ -104,8 +119,8 @@ def run_trial(flags: Namespace) -> None:
 
 
 def _prepare(
-    flags: Namespace, start: Callable[[str], Job]
-) -> tuple[Kernel, list[Array], Job | None]:
+    flags: Namespace, start: Callable[[str], Job], remote: RemoteCpu | None
+) -> tuple[Kernel | RemoteKernel, list[Array], Job | None]:
     """The kernel and its arguments, which are checked before the time goes into compiling.
 
     There is no job if the kernel comes from the cache.
@@ -114,15 +129,24 @@ def _prepare(
     options = flags.entry, flags.schedule, flags.threads, flags.numerics
     tuning = database_of(flags.tuning)
     cached = None
-    for source in () if is_watched or flags.input == STANDARD_STREAM else cache_sources(flags):
+    is_cacheable = not (is_watched or remote or flags.input == STANDARD_STREAM)
+    for source in cache_sources(flags) if is_cacheable else ():
         cached = cache_entry(source, flags.target, *options, tuning)
         if cached and (kernel := cached.load()):
             return kernel, _arguments(flags, kernel.signature), None
     schedule, job = schedule_of(flags.schedule), start(flags.target)
     arguments = _arguments(flags, job.signature)
     with watched(flags, job, arguments):
-        kernel = cached.build(job, schedule) if cached else build(job, schedule, flags.threads)
-    return kernel, arguments, job
+        if cached:
+            return cached.build(job, schedule), arguments, job
+        return (remote.build if remote else build)(job, schedule, flags.threads), arguments, job
+
+
+def _apply(kernel: Kernel | RemoteKernel, function: Callable[..., _T], *arguments: object) -> _T:
+    """`function(kernel, *arguments)`, on the machine that has the kernel."""
+    if isinstance(kernel, Kernel):
+        return function(kernel, *arguments)
+    return kernel.apply(function, *arguments)
 
 
 def _arguments(flags: Namespace, signature: Signature) -> list[Array]:
@@ -169,6 +193,7 @@ def _describe_compile(report: Mapping[str, Any]) -> str:
     machine = f" ({report['cpu']}, {threads} thread{'s' * (threads > 1)})" if report["cpu"] else ""
     machine = f" ({report.get('device', report['gpu'])})" if "gpu" in report else machine
     machine = f" ({report['trainium']})" if "trainium" in report else machine
+    machine += f" at {report['worker']}" if "worker" in report else ""
     seconds = format_seconds(sum(report["compile_seconds"].values()))
     origin = ", from the cache" if report["cache"] == "hit" else ""
     return f"compiled {report['entry']!r} for {report['target']}{machine} in {seconds}{origin}"

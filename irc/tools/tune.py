@@ -8,6 +8,7 @@ from math import isfinite
 from pathlib import Path
 from time import monotonic
 
+from irc.tools.cluster import add_cluster_flags, check_cluster_flags
 from irc.tools.command import (
     add_compile_flags,
     add_numerics_flag,
@@ -67,6 +68,7 @@ def _parser() -> ArgumentParser:
         help="also write the best as a HAT package, DIR/tuned_NAME.hat",
     )
     add("--jobs", metavar="N", type=integer_in(1, 256), help="processes that compile at once")
+    add_cluster_flags(parser, "run the trials on the workers of this scheduler")
     return parser
 
 
@@ -84,6 +86,7 @@ def _tune(parser: ArgumentParser, started: float, flags: Namespace) -> None:
     if flags.hat and flags.target != "cpu":
         parser.error("--hat goes with --target cpu")
     check_target_flags(parser, flags)
+    check_cluster_flags(parser, flags)
     from irc.tools.tuning import count_points, run_tuner
 
     if flags.count:

@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING
 
 from irc.api import database
 from irc.api.timing import format_seconds
+from irc.errors import Error
 from irc.extras import require_extra
 from irc.files import STANDARD_STREAM, make_folders, write_files
 from irc.schedule.schedule import Schedule
 from irc.targets.vta import vta_target
+from irc.tools.cluster import connect, print_note
 from irc.tuning.records import MODELLED, Finding, Options, Result, Rig, Trial
 
 if TYPE_CHECKING:
@@ -81,9 +83,22 @@ def run_tuner(flags: Namespace, started: float) -> None:
 
 
 def _rig(flags: Namespace, options: Options) -> Rig:
-    from irc.tuning.local import LocalRig
+    if not flags.cluster:
+        from irc.tuning.local import LocalRig
 
-    return LocalRig(options, flags.time_limit, flags.jobs)
+        return LocalRig(options, flags.time_limit, flags.jobs)
+    from irc.tuning.cluster import ClusterRig
+    from irc.tuning.machines import kind_of_machine
+
+    with ExitStack() as on_failure:
+        cluster = on_failure.enter_context(closing(connect(flags)))
+        rig = ClusterRig(cluster, options, flags.time_limit, flags.jobs, print_note)
+        if flags.hat and rig.machine != (own := kind_of_machine(options)):
+            raise Error(
+                f"--hat compiles for this machine, {own}, but the workers are {rig.machine}"
+            )
+        on_failure.pop_all()
+    return rig
 
 
 def _write(flags: Namespace, result: Result) -> None:

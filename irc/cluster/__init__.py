@@ -1,0 +1,1 @@
+"""Work on the machines of a Dask cluster: the connection, and kernels that run there."""
