@@ -39,7 +39,9 @@ def reader(tool, outside_tool, tmp_path, monkeypatch):
 def test_a_page_can_be_followed(page, reader):
     assert not re.findall(r"\n\n {4}\S.*", prose_of(page)), "a block without a fence is not run"
     for block in blocks_of(page):
-        reader.follow(block)
+        is_edit = page.name == "CONTRIBUTING.md" and block[:2] == ("python", {})
+        if not is_edit:  # test_contributing.py applies those to a copy of irc.
+            reader.follow(block)
 
 
 @pytest.mark.parametrize(
