@@ -8,6 +8,7 @@ A fenced block's language, and the words after it, say how it is tested:
 | `python` | runs it after the page's earlier blocks; it must assert something |
 | `python with=NAME` | runs it alone, in the Python that `make NAME` installs |
 | `sh`, `python needs=WHAT` | only parses it: it is slow, or needs a device or a download |
+| `python in=copy` | leaves it to `test_contributing.py`, which edits a copy of irc |
 | `mlir` | parses and verifies it |
 | `text` | holds it to what the Python before it printed, if that printed anything |
 | `LANGUAGE from=FILE` | finds its lines in that file of the repository |
@@ -90,7 +91,7 @@ class Reader:
             subprocess.run([python, "-I", "-c", block.text], check=True, timeout=120)
         elif "needs" in block.options:
             compile(block.text, "<manual>", "exec")
-        else:
+        elif block.options.get("in") != "copy":
             assert hasattr(self, f"_{block.language}"), f"no test takes this block:\n{block.text}"
             getattr(self, f"_{block.language}")(block.text)
 

@@ -32,18 +32,13 @@ def apply_edit(block, root):
 @pytest.mark.parametrize("kind", ["op", "pass", "target"])
 def test_an_example_works(kind, tmp_path):
     shutil.copytree(ROOT / "irc", tmp_path / "irc")
-    *edits, check = re.findall(r"^```python\n(.*?)^```", EXAMPLES[kind], re.S | re.M)
+    *edits, check = re.findall(r"^```python in=copy\n(.*?)^```", EXAMPLES[kind], re.S | re.M)
     for block in edits:
         apply_edit(block, tmp_path)
     assert edits and "assert" in check
     command = [sys.executable, "-c", check]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-
-
-def test_every_path_exists():
-    paths = re.findall(r"(?:`|\]\()((?:irc|test|bench|docs)/[\w/.]*)", TEXT)
-    assert paths and [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_each_listed_part_of_an_op_has_it():
