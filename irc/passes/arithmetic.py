@@ -8,7 +8,7 @@ from xdsl.dialects.func import FuncOp
 
 from irc.passes.pipeline import FunctionPass
 from irc.transforms.approximate import approximate_functions
-from irc.transforms.strength import reduce_strength
+from irc.transforms.strength import reduce_strength, share_reciprocals
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,16 @@ class ReduceStrengthPass(FunctionPass):
 
     def rewrite(self, function: FuncOp) -> None:
         reduce_strength(function)
+
+
+@dataclass(frozen=True)
+class ShareReciprocalsPass(FunctionPass):
+    """Multiplies a row by a reciprocal, where all of it is divided by one value."""
+
+    name = "irc-share-reciprocals"
+
+    def rewrite(self, function: FuncOp) -> None:
+        share_reciprocals(function)
 
 
 @dataclass(frozen=True)

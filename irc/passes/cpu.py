@@ -12,7 +12,7 @@ from xdsl.passes import ModulePass
 
 from irc.backends.cpu.runtime import available_threads
 from irc.limits import MAX_THREADS
-from irc.passes.arithmetic import ApproximatePass, ReduceStrengthPass
+from irc.passes.arithmetic import ApproximatePass, ReduceStrengthPass, ShareReciprocalsPass
 from irc.passes.kernels import OutlineKernelsPass, schedule_each_kernel
 from irc.passes.layers import RollBuffersPass
 from irc.passes.lowering import (
@@ -45,6 +45,8 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         # A pack that became a computation merges with the pad or transpose that feeds it.
         LowerLayoutsPass(),
         FusePass(),
+        # After the layouts, which settle what a row is.
+        ShareReciprocalsPass(),
         LowerToLoopsPass(),
         *steps_on_loops(schedule),
         CpuLayersPass(cpu.name, threads),

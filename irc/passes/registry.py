@@ -23,6 +23,7 @@ _CLASSES = {
     "irc-inline-pads": "tensors:InlinePadsPass",
     "irc-cpu-layouts": "cpu:CpuLayoutsPass",
     "irc-lower-layouts": "lowering:LowerLayoutsPass",
+    "irc-share-reciprocals": "arithmetic:ShareReciprocalsPass",
     "irc-lower-to-loops": "lowering:LowerToLoopsPass",
     "irc-apply-schedule": "schedules:ApplySchedulePass",
     "irc-fuse-layers": "layers:FuseLayersPass",

@@ -223,9 +223,14 @@ class Stage:
         """Makes `loop` and those in it one intrinsic. Otherwise each takes all the loops it can."""
         self._add("tensorize", loop)
 
-    def prefetch(self, buffer: str | int, loop: str, inner: str) -> None:
-        """Fetches what the next iteration of `loop` reads of `buffer`, in each step of `inner`."""
-        self._add("prefetch", buffer, loop, inner)
+    def prefetch(
+        self, buffer: str | int, loop: str, inner: str, *, stage: str | None = None
+    ) -> None:
+        """Fetches what the next iteration of `loop` reads of `buffer`, in each step of `inner`.
+
+        With `stage`, the buffer is one that this other stage in `loop` writes.
+        """
+        self._add("prefetch", buffer, loop, inner, stage=stage)
 
     def _add(self, primitive: str, /, *arguments: Any, **options: Any) -> None:
         given = {key: step_value(value) for key, value in options.items() if value is not None}

@@ -23,22 +23,26 @@ def prefetch(buffer: SSAValue, outer: ForOp, inner: ForOp) -> None:
     share arrives during the first of them, which waits, unless it is asked for ahead of time.
     """
     refusal = f"cannot prefetch for loop '{outer.label}'"
-    reads = accesses_in(outer, root_of(buffer))
-    if len(reads) != 1 or inner is outer or not is_inside(reads[0], inner):
+    reads = accesses_in(inner, root_of(buffer)) or accesses_in(outer, root_of(buffer))
+    if len(reads) != 1 or inner is outer or not is_inside(reads[0], outer):
         raise error_at(outer, f"{refusal}: expected one read of the buffer, inside '{inner.label}'")
-    around = loops_around(read := reads[0])
-    if outer not in loops_around(inner) or LoopKind.VECTOR in _kinds(around, inner):
+    around, stepping = loops_around(read := reads[0]), [*loops_around(inner), inner]
+    if outer not in stepping or any(loop.kind is LoopKind.VECTOR for loop in stepping):
         raise error_at(inner, f"{refusal}: '{inner.label}' must be inside it, and not in a vector")
     if is_dynamic(buffer.type) or is_defined_in(buffer, outer):
         raise error_at(read, f"{refusal}: the buffer must have a static size, and outlive the loop")
     position = tidy(linearize(read.indices, shape_of(read.source.type)))
     within = around[around.index(outer) + 1 :]
     moving = [loop for loop in around if loop not in within and loop.variable in position.variables]
-    steps = within[: within.index(inner) + 1]
+    steps = stepping[stepping.index(outer) + 1 :]
     counters = {loop.variable for loop in within}
     computed = {*position.variables} - {*counters, outer.variable}
     is_known = not any(is_defined_in(value, outer) for value in computed)
-    if not is_known or outer not in moving or not all(map(_is_countable, (*moving, *within))):
+    if (
+        not is_known
+        or outer not in moving
+        or not all(map(_is_countable, (*moving, *within, *steps)))
+    ):
         raise error_at(read, f"{refusal}: loops of known lengths from zero must move this read")
 
     start = position.substitute(dict.fromkeys(counters, 0))
@@ -51,10 +55,6 @@ def prefetch(buffer: SSAValue, outer: ForOp, inner: ForOp) -> None:
     start = start.substitute({loop.variable: index for loop, index in pairs})
     builder = Builder.at_start(inner.body.block, read.location)
     builder.insert(PrefetchOp(read.source, tidy(start + _count(steps) * share), share))
-
-
-def _kinds(loops: Sequence[ForOp], innermost: ForOp) -> list[LoopKind]:
-    return [loop.kind for loop in loops[: loops.index(innermost) + 1]]
 
 
 def _is_countable(loop: ForOp) -> bool:

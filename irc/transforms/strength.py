@@ -1,4 +1,4 @@
-"""Cheaper forms of the scalar ops that have a constant operand."""
+"""Cheaper forms of the scalar ops that have a constant operand, or one that a row shares."""
 
 from __future__ import annotations
 
@@ -24,10 +24,12 @@ from irc.dialects.functions import is_strict
 from irc.dialects.scalars import SCALAR_OPS, predicate_of, scalar_op
 from irc.dialects.tensor import ComputeOp, ReadOp
 from irc.dialects.terms import Term
-from irc.transforms.editing import remove_dead_ops
+from irc.transforms.editing import body_of, remove_dead_ops
 
 _LARGEST_EXPONENT = 8
 """Each product adds half an ulp."""
+_SHORTEST_ROW = 64
+"""A shorter one has too few divisions to pay for the scaling."""
 _ROUNDINGS = {
     *("math.floor", "math.ceil", "math.trunc", "math.round", "math.roundeven"),
     *("arith.fptosi", "arith.fptoui"),
@@ -45,6 +47,30 @@ def reduce_strength(scope: Operation) -> None:
         if is_scalar and (cheaper := _RULES[op.name](op, fast)) is not None:
             replace(op, [cheaper.value])
     remove_dead_ops(scope)
+
+
+def share_reciprocals(scope: Operation) -> None:
+    """x / y = x * (1 / (y * s)) * s, where y is the same along a row, so that a row divides once.
+
+    The power of two s keeps the reciprocal a normal number, however small or large y is.
+    """
+    exact = _before_steps(scope)
+    for compute in [] if is_strict(scope) else ops_of(scope, ComputeOp):
+        varying: set[SSAValue] = set(compute.axes[-1:])
+        if not varying or 0 <= compute.extents[-1] < _SHORTEST_ROW:
+            continue
+        for op in body_of(compute):
+            if op.regions or not varying.isdisjoint(op.operands):
+                varying.update(op.results)
+        for op in (op for op in body_of(compute) if isinstance(op, arith.DivfOp)):
+            x, y = (_term(op, value) for value in op.operands)
+            is_shared = x.value in varying and y.value not in varying and _constant(y.value) is None
+            if is_shared and x.element in (f32, f64) and op.result not in exact:
+                size, limits = y.apply("math.absf"), np.finfo(dtype_of(x.element))
+                least = float(limits.smallest_normal)
+                scale = y.like(1.0).unless(size.compare("olt", least), 2.0**limits.nmant)
+                scale = scale.unless(size.compare("ogt", 1 / least), 0.25)
+                replace(op, [(x * (y.like(1.0) / (y * scale)) * scale).value])
 
 
 def restore_extremes(scope: Operation) -> None:

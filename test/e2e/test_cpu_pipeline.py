@@ -130,7 +130,7 @@ CALLS = {"irc-tile": "{sizes=2,3}", "irc-interchange": "{order=1,0}"}
 DEVICES = ("cuda", "accel", "vta", "nki")
 TESTED_APART = {name for name, member in PASSES.items() if member.__module__.endswith(DEVICES)}
 TESTED_APART |= {"irc-apply-schedule", "irc-export", "irc-virtual-threads"}
-TESTED_APART |= {"irc-cpu-layers", "irc-roll-buffers"}
+TESTED_APART |= {"irc-cpu-layers", "irc-roll-buffers", "irc-share-reciprocals"}
 """They act on none of the samples, or give what only a simulator runs."""
 
 

@@ -9,6 +9,7 @@ import pytest
 from programs import DTYPES
 
 import irc
+from irc import builder as te
 from irc.api.cpu import lower, machine_of
 from irc.api.job import start_job
 from irc.targets.cpu import cpu_target
@@ -209,3 +210,21 @@ def test_a_quotient_that_is_rounded_to_an_integer_stays_exact():
       return %3 : tensor<32xi32>
     }""")
     assert kernel(np.arange(32, dtype=np.float32).reshape(4, 8) * -41).tolist() == [*range(32)]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_row_s_reciprocal_is_as_good_as_its_divisions_over_the_whole_range(dtype):
+    limits, random = np.finfo(dtype), np.random.default_rng(0)
+    powers = random.uniform(limits.minexp - limits.nmant, limits.maxexp - 0.001, 500)
+    edges = [0, np.inf, np.nan, limits.max, limits.smallest_normal, limits.smallest_subnormal]
+    values = np.concatenate([edges, np.exp2(powers)]).astype(dtype)
+    y = np.concatenate([values, -values])
+    x = np.tile(y, (len(y), 1))
+    rows, divisors = te.placeholder(x.shape, dtype), te.placeholder(y.shape, dtype)
+    module = te.build([rows, divisors], te.compute(x.shape, lambda i, j: rows[i, j] / divisors[i]))
+    irc.run_pipeline(module, "irc-share-reciprocals")
+    assert "arith.mulf" in irc.to_text(module)
+    with np.errstate(all="ignore"):
+        got, exact = irc.compile(module)(x, y), x / y[:, None]
+        is_near = abs(got - exact) <= 2 * np.spacing(np.minimum(abs(exact), limits.max / 2))
+    assert (is_near | (got == exact) | (np.isnan(got) & np.isnan(exact))).all()

@@ -4,12 +4,20 @@ from __future__ import annotations
 
 from math import ceil
 
+from irc.analysis.loops import loops_around, perfect_nest
+from irc.dialects.affine import LoopKind, StageOp
+from irc.dialects.elements import bytes_of, is_dynamic
 from irc.schedule.cpu.maps import is_long, parallelize_outer, vector_width
+from irc.schedule.lookup import buffers_of
 from irc.schedule.nests import nest_of_stage
 from irc.schedule.recorder import Recorder
 from irc.schedule.rows import RowGroup
-from irc.schedule.stages import name_of
+from irc.schedule.schedule import Step
+from irc.schedule.stages import name_of, nested_stages
 from irc.targets.cpu import Cpu
+
+_BUSY = 12
+"""With this many instructions for each element, a stage has load slots to spare."""
 
 
 def schedule_rows(recorder: Recorder, group: RowGroup, cpu: Cpu, threads: int) -> bool:
@@ -41,3 +49,18 @@ def schedule_rows(recorder: Recorder, group: RowGroup, cpu: Cpu, threads: int) -
     for loop in lanes:
         recorder.attempt("vectorize", name, loop)
     return True
+
+
+def prefetch_rows(recorder: Recorder, host: StageOp, cpu: Cpu) -> None:
+    """The stages take turns, so memory would idle while the one with the most arithmetic runs."""
+    nests = {stage: nest for stage in nested_stages(host) if (nest := nest_of_stage(stage))}
+    busiest = max(nests, key=lambda s: nests[s].size() * nests[s].operations, default=None)
+    if busiest is None or nests[busiest].operations < _BUSY:
+        return
+    steps = [loop.label for loop in perfect_nest(busiest) if loop.kind is LoopKind.SERIAL]
+    rows = loops_around(busiest)[-1].label
+    for stage, options in ((busiest, {}), (host, {"stage": name_of(host)})):
+        for number, buffer in enumerate(buffers_of(stage, written=stage is host)):
+            if steps and not is_dynamic(buffer.type) and bytes_of(buffer.type) > cpu.l2_bytes:
+                step = Step("prefetch", name_of(busiest), (number, rows, steps[-1]), options)
+                recorder.attempt_all([step])

@@ -15,7 +15,7 @@ from irc.schedule.cpu.graph import channel_axes, needless_copies
 from irc.schedule.cpu.layouts import choose_layouts, layout_menu
 from irc.schedule.cpu.maps import schedule_map
 from irc.schedule.cpu.reductions import schedule_reduction
-from irc.schedule.cpu.rows import schedule_rows
+from irc.schedule.cpu.rows import prefetch_rows, schedule_rows
 from irc.schedule.cpu.winograd import WinogradForm, winograd_forms
 from irc.schedule.cpu.written import schedule_as_written
 from irc.schedule.decisions import decide
@@ -66,6 +66,7 @@ def schedule_loops(recorder: Recorder, cpu: Cpu, threads: int) -> None:
         group = row_group(host) if host.parent_op() is recorder.function else None
         if group and schedule_rows(recorder, group, cpu, threads):
             done.add(name)
+    hosts = sorted(done)
     for only_reductions in (True, False):
         while stage := _next_stage(recorder, done, only_reductions):
             done.add(stage.stage.data)
@@ -73,6 +74,8 @@ def schedule_loops(recorder: Recorder, cpu: Cpu, threads: int) -> None:
                 _schedule(recorder, stage, cpu, threads)
             else:
                 _schedule(recorder, stage, replace(cpu, l2_bytes=cpu.l2_bytes // _NESTED_SHARE), 1)
+    for name in hosts:
+        prefetch_rows(recorder, recorder.stage(name), cpu)
     for _, stage in stages_in(recorder.function, StageOp):
         stage.scheduled = UnitAttr()
 

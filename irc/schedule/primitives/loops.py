@@ -191,9 +191,12 @@ def _factor(stage: StageOp, loop: str, outermost: str | None = None) -> None:
     storage.factor_reduction(lanes, around, stage.stage.data)
 
 
-def _prefetch(stage: StageOp, buffer: str | int, loop: str, inner: str) -> None:
-    source = find_buffer(stage, buffer, written=False)
-    prefetch(source, find_loop(stage, loop), find_loop(stage, inner))
+def _prefetch(
+    own: StageOp, /, buffer: str | int, loop: str, inner: str, *, stage: str | None = None
+) -> None:
+    home = own if stage is None else find_stage(function_of(own), stage, StageOp)
+    source = find_buffer(home, buffer, written=stage is not None)
+    prefetch(source, find_loop_around(own, loop), find_loop(own, inner))
 
 
 def _marking(kind: LoopKind) -> Callable[..., None]:

@@ -1,4 +1,9 @@
 // RUN: irc-opt %s --pass-pipeline='irc-import,irc-fuse,irc-lower-to-loops,irc-outline-kernels,irc-cpu-loops{cpu=avx2 threads=2}' | filecheck %s
+// RUN: sed s/256/65536/g %s | irc-opt --pass-pipeline='irc-import,irc-fuse,irc-lower-to-loops,irc-outline-kernels,irc-cpu-loops{cpu=avx2 threads=2}' | filecheck %s --check-prefix=LARGE
+
+// Rows from beyond the cache are fetched while the exponentials are computed.
+// LARGE:         irc_affine.stage "exp"
+// LARGE-COUNT-2: irc_affine.prefetch
 
 // One parallel loop holds every stage, and the powers of only a few rows are stored.
 // CHECK-LABEL: @softmax
