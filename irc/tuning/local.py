@@ -86,6 +86,12 @@ class LocalRig:
     def _build_all(
         self, task: Task, candidates: Sequence[Candidate], known: frozenset[str]
     ) -> list[tuple[Worker, Outcome]]:
+        def load(worker: Worker) -> None:
+            with suppress(Fault):  # Its next call starts it again.
+                worker.load(task)
+
+        # Those with nothing to build too, which would otherwise be starting up during a timing.
+        list(self._threads.map(load, self.workers))
         idle: SimpleQueue[Worker] = SimpleQueue()
         for worker in self.workers:
             worker.kernels.intersection_update(self._fastest)

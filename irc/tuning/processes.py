@@ -42,13 +42,16 @@ class Worker:
         return key in self.kernels and self._process.poll() is None
 
     def call(self, task: Task, limit: float, method: str, *arguments: object) -> Any:
+        self.load(task)
+        return self._exchange((method, *arguments), limit)
+
+    def load(self, task: Task) -> None:
         if self._process.poll() is not None:
             self._restart()
         if self._task != task.key:
             self.kernels.clear()
             self._exchange(task, _LOADING_SECONDS)
             self._task = task.key
-        return self._exchange((method, *arguments), limit)
 
     def stop(self) -> None:
         self._process.kill()
