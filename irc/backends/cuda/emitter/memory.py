@@ -30,8 +30,8 @@ class ThreadMemory(Memory):
 
     def __init__(self, *parts: Any) -> None:
         super().__init__(*parts)
-        self._wholes: dict[tuple[Expression, ...], Expression] = {}
-        """The variable that holds each run that was loaded."""
+        self._wholes: dict[tuple[str, tuple[Expression, ...]], Expression] = {}
+        """The variable that holds each loaded run, by its type too: an `extsi` keeps its lanes."""
 
     def width(self, op: AccessOp) -> int:
         launch = launch_around(op)
@@ -47,7 +47,7 @@ class ThreadMemory(Memory):
         self.writer.line(f"const {type} {name} = {whole};")
         members = _MEMBERS if _is_built_in(run) else [f"at[{n}]" for n in range(run.length)]
         lanes = tuple(simple(f"{name}.{each}", run.first.type) for each in members[: run.length])
-        self._wholes[lanes] = simple(name, type)
+        self._wholes[type, lanes] = simple(name, type)
         return lanes
 
     def write(self, op: AccessOp, run: Run, lanes: Lanes) -> None:
@@ -55,7 +55,7 @@ class ThreadMemory(Memory):
             super().write(op, run, lanes)
             return
         type = self._type(op, run)
-        whole = self._wholes.get(tuple(lanes)) or _made(type, lanes)
+        whole = self._wholes.get((type, tuple(lanes))) or _made(type, lanes)
         self.writer.line(f"*({type} *)&{run.first} = {whole};")
 
     def _type(self, op: AccessOp, run: Run) -> str:
