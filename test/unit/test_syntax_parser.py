@@ -185,9 +185,9 @@ def test_an_op_that_does_not_verify_is_printed_in_generic_form():
 
 
 def test_an_upstream_op_that_we_lack_is_kept():
-    module = parse('"scf.execute_region"() ({ scf.yield }) : () -> ()')
+    module = parse('"scf.index_switch"() ({ scf.yield }) : () -> ()')
     verify(module)
-    assert module.body.block.first_op.op_name.data == "scf.execute_region"
+    assert module.body.block.first_op.op_name.data == "scf.index_switch"
 
 
 def mutants(text, generator, count):

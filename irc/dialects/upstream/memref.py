@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import (
     UnitAttr,
 )
 from xdsl.ir import Dialect
+from xdsl.ir.affine import AffineDimExpr
 from xdsl.traits import (
     MemoryAllocEffect,
     MemoryFreeEffect,
@@ -23,7 +24,13 @@ from xdsl.utils.exceptions import VerifyException
 from irc.dialects.elements import element_of, shape_of, tensor_of
 from irc.dialects.indexed import require
 from irc.dialects.upstream import shapes
-from irc.dialects.upstream.definition import UpstreamOp, define, require_types
+from irc.dialects.upstream.definition import (
+    RECURSIVE,
+    TERMINATOR,
+    UpstreamOp,
+    define,
+    require_types,
+)
 
 READS, WRITES = (MemoryReadEffect(),), (MemoryWriteEffect(),)
 
@@ -34,6 +41,25 @@ def _copy(op: UpstreamOp) -> None:
 
 def _subview(op: UpstreamOp) -> None:
     shapes.verify_slice(op, op.operands[0].type, op.results[0].type)
+
+
+def _transpose(op: UpstreamOp) -> None:
+    source, result, permutation = (
+        op.operands[0].type,
+        op.results[0].type,
+        op.get("permutation").data,
+    )
+    shape = shape_of(source)
+    order = [e.position if isinstance(e, AffineDimExpr) else -1 for e in permutation.results]
+    fits = permutation.num_dims == len(shape) and sorted(order) == [*range(len(shape))]
+    require(fits, f"expected a permutation of the {len(shape)} dimensions")
+    shapes.require_shape(result, [shape[dim] for dim in order], "the result")
+    shapes.require_element(result, source, "the result")
+
+
+def _assume_alignment(op: UpstreamOp) -> None:
+    require_types(op.result_types, op.operand_types, "the result")
+    require(op.get("alignment").value.data > 0, "expected a positive alignment")
 
 
 def _global(op: UpstreamOp) -> None:
@@ -97,6 +123,23 @@ MemRef = Dialect(
             shapes.SLICE_PROPERTIES,
             _subview,
         ),
+        define("memref.transpose", "source:memref", _RESULT, "permutation:map", _transpose),
+        define(
+            "memref.assume_alignment",
+            "source:memref",
+            _RESULT,
+            "alignment:integer",
+            _assume_alignment,
+        ),
+        define(
+            "memref.alloca_scope",
+            results="result:any*",
+            check=lambda op: op.verify_region([], op.result_types),
+            traits=RECURSIVE,
+            regions=1,
+            terminator="memref.alloca_scope.return",
+        ),
+        define("memref.alloca_scope.return", "values:any*", traits=TERMINATOR),
         define(
             "memref.collapse_shape",
             "source:memref",

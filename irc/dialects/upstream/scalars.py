@@ -1,4 +1,4 @@
-"""What xDSL's `arith` and `math` lack, and the two ops that make an undefined value."""
+"""What xDSL's `arith` and `math` lack, and the ops that make an undefined value."""
 
 from __future__ import annotations
 
@@ -129,5 +129,7 @@ Math = Dialect(
         ),
     ],
 )
-LLVM = Dialect("llvm", [define("llvm.mlir.undef", "", "result:any")])
+LLVM = Dialect(
+    "llvm", [define(f"llvm.mlir.{name}", "", "result:any") for name in ("undef", "poison")]
+)
 UB = Dialect("ub", [define("ub.poison", "", "result:any", "value:any?")])

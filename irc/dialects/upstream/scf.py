@@ -56,6 +56,11 @@ def _forall(op: UpstreamOp) -> None:
     op.verify_region([*[INDEX] * ranks.pop(), *op.result_types], [])
 
 
+def _execute_region(op: UpstreamOp) -> None:
+    if len(op.regions[0].blocks) < 2:
+        op.verify_region([], op.result_types)
+
+
 def _in_parallel(op: UpstreamOp) -> None:
     blocks = op.regions[0].blocks
     require(len(blocks) == 1 and not blocks[0].args, "expected one block without arguments")
@@ -80,6 +85,16 @@ Scf = Dialect(
         ),
         define(
             "scf.if", "condition:i1", "result:any*", "", verify_branches, RECURSIVE, 2, "scf.yield"
+        ),
+        define(
+            "scf.execute_region",
+            "",
+            "result:any*",
+            "no_inline:unit?",
+            _execute_region,
+            RECURSIVE,
+            1,
+            "scf.yield",
         ),
         define("scf.parallel", _BOUNDS, "result:any*", "", _parallel, RECURSIVE, 1, "scf.reduce"),
         define("scf.reduce", "values:any*", "", "", _reduce, _ENDING, None, "scf.reduce.return"),

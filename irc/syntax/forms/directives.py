@@ -168,8 +168,12 @@ class Flag(PropertyPiece):
 
 @directive("integer")
 class Integer(PropertyPiece):
+    """It has 64 bits, unless a second argument says how many."""
+
     def read(self, op: Draft, text: Cursor) -> None:
-        op.properties[self.name] = IntegerAttr(text.integer(), 64)
+        bits = int(self.names[1]) if self.names[1:] else 64
+        with text.source.blaming(text.next):
+            op.properties[self.name] = IntegerAttr(text.integer(), bits)
 
     def write(self, out: Writer, op: Any) -> str:
         return str(op.properties[self.name].value.data)
@@ -219,6 +223,17 @@ class LabelledRegion(Piece):
 
     def write(self, out: Writer, op: Any) -> str:
         return out.region(op.regions[0], labelled=bool(op.regions[0].block.args))
+
+
+@directive("body")
+class Body(Piece):
+    """A region without arguments. An argument is the terminator that may be left out."""
+
+    def read(self, op: Draft, text: Cursor) -> None:
+        op.reader.region(op, text, (), self.name or None)
+
+    def write(self, out: Writer, op: Any) -> str:
+        return out.region(op.regions[0], terminator=self.name or None)
 
 
 def listed(parts: Iterable[object]) -> str:

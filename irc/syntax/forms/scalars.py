@@ -128,5 +128,6 @@ TEMPLATES = {
     **{op.name: _template(op) for op in (*Arith.operations, *Math.operations)},
     "arith.constant": " {attributes} {constant}",
     "llvm.mlir.undef": " {attributes} : {type result}",
+    "llvm.mlir.poison": " {attributes} : {type result}",
     "ub.poison": " {attributes}{poison} : {type result}",
 }

@@ -118,6 +118,7 @@ class Forall(Piece):
 TEMPLATES = {
     "scf.for": " {flag unsignedCmp unsigned} {scf_for} {attributes}",
     "scf.if": " $condition {arrow} {branches scf.yield} {attributes}{infer condition i1}",
+    "scf.execute_region": " {arrow} {flag no_inline} {body} {attributes}",
     "scf.yield": " {attributes} <?$values : {types values}?>",
     "scf.parallel": " {scf_parallel} {attributes}",
     "scf.reduce": "<?($values : {types values})?> {reductions} {attributes}",

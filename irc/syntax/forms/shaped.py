@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from xdsl.dialects.builtin import UnitAttr
+from xdsl.dialects.builtin import AffineMapAttr, UnitAttr
 
 from irc.dialects.elements import element_of, shape_of, tensor_of
-from irc.syntax.forms.template import Piece, directive
+from irc.syntax.expressions import map_text, read_map
+from irc.syntax.forms.template import Piece, PropertyPiece, directive
 from irc.syntax.reader import Draft
 from irc.syntax.tokens import Cursor
 from irc.syntax.writer import Writer
@@ -33,6 +34,17 @@ class InitialValue(Piece):
         if (value := op.get("initial_value")) is None:
             return ""
         return "uninitialized" if isinstance(value, UnitAttr) else out.elements(value)
+
+
+@directive("bare_map")
+class BareMap(PropertyPiece):
+    """An affine map without the word and the brackets around it."""
+
+    def read(self, op: Draft, text: Cursor) -> None:
+        op.properties[self.name] = AffineMapAttr(read_map(text))
+
+    def write(self, out: Writer, op: Any) -> str:
+        return map_text(op.get(self.name).data).removeprefix("affine_map<").removesuffix(">")
 
 
 _SLICE = (
@@ -74,6 +86,11 @@ TEMPLATES = {
     "memref.store": " $value, $dest[$indices] {attributes} : {type dest}",
     "memref.copy": " $source, $dest {attributes} : {type source} to {type dest}",
     "memref.subview": f" $source{_SLICE} {_CONVERSION}",
+    "memref.transpose": " $source {bare_map permutation} " + _CONVERSION,
+    "memref.assume_alignment": " $source, {integer alignment 32} {attributes} "
+    ": {type source result}",
+    "memref.alloca_scope": " {arrow} {body memref.alloca_scope.return} {attributes}",
+    "memref.alloca_scope.return": " {attributes} <?$values : {types values}?>",
     "memref.global": " <?{string sym_visibility}?> {flag constant} {symbol_name} : {property type} "
     "<?= {initial_value}?> {attributes}",
     "memref.get_global": " {property name} : {type result} {attributes}",

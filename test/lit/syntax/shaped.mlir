@@ -64,3 +64,22 @@ func.func @memrefs(%m: !M, %a: !A, %i: index) {
   memref.dealloc %0 : memref<?xf32>
   return
 }
+
+func.func @scopes_and_views(%x: memref<5x19xf32>) -> (f32, f32) {
+  %aligned = memref.assume_alignment %x, 16 : memref<5x19xf32>
+  %turned = memref.transpose %aligned (i, j) -> (j, i) {note} : memref<5x19xf32> to memref<19x5xf32, strided<[1, 19]>>
+  memref.alloca_scope {
+    %cell = memref.alloca() : memref<f32>
+  }
+  %0 = memref.alloca_scope -> (f32) {
+    %poison = llvm.mlir.poison : f32
+    memref.alloca_scope.return %poison : f32
+  }
+  scf.execute_region no_inline {
+    scf.yield
+  }
+  %1 = scf.execute_region -> f32 {
+    scf.yield %0 : f32
+  } {note}
+  return %0, %1 : f32, f32
+}
