@@ -113,6 +113,7 @@ class StageOp(Op):
         )
 
     def verify_(self) -> None:
+        require(self.stage.data, "a stage needs a name")
         require(not self.body.block.args, "a stage's body takes no arguments")
 
 

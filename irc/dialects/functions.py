@@ -27,8 +27,8 @@ def functions_in(op: Operation) -> list[FuncOp]:
 def entry_of(module: ModuleOp, name: str | None = None) -> FuncOp:
     """The function called `name`; by default `main`, or else the only public one."""
     functions = {f.sym_name.data: f for f in functions_in(module) if not is_kernel(f)}
-    if (name or "main") in functions:
-        return functions[name or "main"]
+    if (wanted := "main" if name is None else name) in functions:
+        return functions[wanted]
     if name is not None:
         raise error_at(module, f"there is no function '{name}'{suggestion(name, functions)}")
     public = [n for n, f in functions.items() if f.sym_visibility != StringAttr("private")]

@@ -99,6 +99,7 @@ class LayoutOp(SizedOp):
         )
 
     def verify_layout(self, plain: Attribute, packed: Attribute) -> None:
+        require(self.stage.data, "a stage needs a name")
         require(len(self.dims) == len(self.sizes), "expected a size for each blocked dimension")
         layout, dims = self.layout, list(range(len(shape_of(plain))))
         blocked = [dim for dim, _ in layout.blocks]

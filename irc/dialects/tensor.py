@@ -152,6 +152,7 @@ class ComputeOp(AxesOp):
         return [op for op in self.walk() if isinstance(op, ReadOp)]
 
     def verify_(self) -> None:
+        require(self.stage.data, "a stage needs a name")
         require(len(set(map(shape_of, self.result_types))) == 1, "expected results of one shape")
         self.verify_body()
         reductions = [op for op in self.walk() if isinstance(op, ReduceOp)]
