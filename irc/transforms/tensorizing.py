@@ -185,7 +185,10 @@ def _name(op: IntrinsicOp, machine: Accelerator) -> None:
 
 
 def _no_instruction(write: WriteLike, machine: Accelerator) -> str:
-    return f"{machine.name} has no instruction for `{describe_statement(write)}` in these loops"
+    beside = accesses_in(write.parent_op() or write)
+    divides = not all(index.is_linear for access in beside for index in access.indices)
+    where = "with a subscript that divides or wraps" if divides else "in these loops"
+    return f"{machine.name} has no instruction for `{describe_statement(write)}` {where}"
 
 
 def _forms(machine: Accelerator) -> list[Diagnostic]:

@@ -10,13 +10,19 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from irc.analysis.buffers import accesses_in, root_of, space_of
 from irc.analysis.instructions import scratchpad_of
 from irc.analysis.loops import ancestors
-from irc.dialects.affine import AllocOp, ForOp, LoadOp, StageOp, StoreOp, WriteLike
+from irc.dialects.affine import AllocOp, ForOp, IndexOp, LoadOp, StageOp, StoreOp, TestOp, WriteLike
 from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.scalars import SCALAR_OPS
 from irc.index import Index
 from irc.targets.accelerator import Accelerator
 from irc.transforms.editing import copy_ops
 from irc.transforms.reindexing import extent_of
+
+_DESCRIPTIONS: dict[type, str] = {
+    TestOp: "a choice that depends on the indices, as in a mask",
+    IndexOp: "an index that is used as a value",
+}
+"""Ops that stand for something else in the user's program."""
 
 
 class _Tile(NamedTuple):
@@ -43,7 +49,8 @@ def unfuse(loops: Sequence[ForOp], machine: Accelerator) -> list[tuple[Operation
         raise error_at(top, f"{refusal}: it reads what it writes, or writes it twice")
     for op in loops[-1].body.block.ops:
         if op.name not in SCALAR_OPS and not isinstance(op, LoadOp | WriteLike):
-            raise error_at(op, f"{machine.name} has no instruction for '{op.name}'")
+            what = _DESCRIPTIONS.get(type(op), f"'{op.name}'")
+            raise error_at(op, f"{machine.name} has no instruction for {what}")
     parts = _Unfusing(loops, machine).run()
     erase(top)
     return parts
