@@ -1,12 +1,13 @@
 """Applies random steps and passes to random programs. Each is refused or keeps the result.
 
-    python test/fuzz.py FIRST LAST [--jobs N] [--gpu | --vta | --nki | --layers]
+    python test/fuzz.py FIRST LAST [--jobs N] [--gpu | --vta | --nki | --layers | --guards]
 
 runs the seeds from FIRST to just under LAST. The tests run a few of them. With `--gpu` the steps
 are those of a GPU, and what is compiled runs on cuda-sim. With `--vta`, layers of bytes run on
 vta-sim, for several builds, under the automatic schedule and under random ones. With `--nki`,
 programs of floats run on nki-sim, under the automatic schedule and then with slips in it. With
-`--layers`, chains of layers are fused.
+`--layers`, chains of layers are fused. With `--guards`, CPU code for each instruction set that the
+host has runs on arguments that lie against a guard page, on one side and then the other.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from cuda_runs import simulate
+from guard_pages import assert_in_bounds
 from nki_programs import assert_like_reference, random_program, with_slip
 from random_chains import LayerChain, fusing_step
 from random_convnets import ConvNetwork
@@ -41,6 +43,10 @@ from vta_layers import random_layer, write_config
 
 import irc
 from irc.analysis.verify import verify
+from irc.api import cpu
+from irc.api.arguments import random_arguments
+from irc.api.job import start_job
+from irc.backends.cpu.runtime import load
 from irc.backends.reference.interpreter import run_function
 from irc.backends.signature import signature_of
 from irc.dialects.functions import entry_of
@@ -51,6 +57,7 @@ from irc.passes.registry import PASSES
 from irc.schedule.apply import apply_step
 from irc.schedule.lookup import stages_in
 from irc.schedule.schedule import Step
+from irc.targets.cpu import cpu_target
 
 LOOP_PASSES = [
     *("irc-tile{sizes=2,3}", "irc-tile{sizes=4}", "irc-interchange{order=1,0}", "irc-fuse-loops"),
@@ -210,6 +217,35 @@ def check_for_nki(seed, slips=2):
     return ["automatic", *outcomes]
 
 
+def check_guarded(seed):
+    """Networks under the automatic schedule, and loops or small networks under a random one."""
+    random, log = Random(seed), []
+    kind = (Network, LoopProgram, Network, Network, ConvNetwork)[seed % 5]
+    module = irc.parse((kind(seed, layers=(1, 3)) if kind is ConvNetwork else kind(seed)).text)
+    if by_hand := seed % 5 in (1, 3):
+        run_pipeline(module, "irc-import,irc-lower-to-loops")
+        for number in range(random.randint(2, 8), -3, -1):
+            try_step(module, loop_step(entry_of(module), random, marks=number < 1), log)
+    target = cpu_target(name := random.choice(instruction_sets()))
+    try:
+        job = start_job(module, "cpu", None, "fast")
+        call = load(cpu.lower(job, target, None, 2), cpu.machine_of(target), 2)
+        parameters = job.signature.arguments
+        size = SIDE if kind is LoopProgram else random.randint(1, 3)
+        assert_in_bounds(call, parameters, random_arguments(parameters, seed, size))
+    except Exception as error:
+        error.add_note("\n  ".join([f"seed {seed}, on {name}, after:", *map(str, log)]))
+        raise
+    return [name, "by hand" if by_hand else "automatic"]
+
+
+def instruction_sets():
+    """The host's, and those of x86 with narrower vectors, whose tails are masked in other ways."""
+    host = cpu_target("host")
+    others = {name: cpu_target(name) for name in ("avx2", "sse") if "x86" in host.triple}
+    return ["host", *(name for name, it in others.items() if it.vector_bits < host.vector_bits)]
+
+
 @contextmanager
 def keeping_result(module, seed, target, log, open_size=None):
     """Holds the module as it is afterwards, on `target`, to what the reference gives before."""
@@ -245,11 +281,12 @@ def main():
     parser.add_argument("--vta", action="store_true", help="compile layers of bytes for VTA")
     parser.add_argument("--nki", action="store_true", help="compile programs for Trainium")
     parser.add_argument("--layers", action="store_true", help="fuse chains of layers")
+    parser.add_argument("--guards", action="store_true", help="run CPU code against guard pages")
     flags = parser.parse_args()
     os.environ["IRC_CACHE_MB"] = "0"
     seeds, applied = range(flags.first, flags.last), Counter()
     modes = {check_for_gpu: flags.gpu, check_for_vta: flags.vta, check_for_nki: flags.nki}
-    modes[check_fused] = flags.layers
+    modes |= {check_fused: flags.layers, check_guarded: flags.guards}
     checker = next((mode for mode, is_chosen in modes.items() if is_chosen), check)
     outcome = partial(_outcome, checker=checker)
     with ProcessPoolExecutor(flags.jobs) as pool:

@@ -1,7 +1,5 @@
 """What holds of the CPU pipeline as a whole, and of each pass in it."""
 
-import ctypes
-import mmap
 import re
 from pathlib import Path
 
@@ -158,24 +156,6 @@ def test_a_program_that_is_packed_by_hand_compiles(name, block):
     module = irc.parse(PROGRAMS[name].text)
     irc.run_pipeline(module, f"irc-import,irc-fuse,irc-pack{{block={block}}}")
     PROGRAMS[name].check(irc.compile(module))
-
-
-def before_a_guard_page(array):
-    """A copy of `array` whose last byte is the last that can be touched."""
-    size = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
-    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
-    end = ctypes.c_void_p(memory.ctypes.data + size)
-    assert ctypes.CDLL(None).mprotect(end, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
-    copy = memory[size - array.nbytes : size].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
-
-
-@pytest.mark.parametrize("seed", range(100, 112))
-def test_tails_read_nothing_past_an_argument(seed):
-    kernel = irc.compile(Network(seed).text)
-    inputs = [np.ones(a["shape"], a["dtype"]) for a in kernel.report["signature"]["arguments"]]
-    np.testing.assert_array_equal(kernel(*map(before_a_guard_page, inputs)), kernel(*inputs))
 
 
 GATHER = """func.func @main(%x: tensor<9xf32>, %at: tensor<40000xindex>) -> tensor<40000xf32> {
