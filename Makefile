@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test hatlib lint docs fuzz bench test-gpu bench-gpu
+.PHONY: demo test hatlib lint docs support fuzz bench test-gpu bench-gpu
 
 demo: $(VENV)/.installed-core
 	$(BIN)/python examples/resnet_conv.py
@@ -30,6 +30,10 @@ lint: $(VENV)/.installed-dev
 # Rewrites the pages that come from docstrings.
 docs: $(VENV)/.installed-core
 	$(BIN)/python docs/generate.py
+
+# Rewrites docs/support.md, by running every operator on every target. It needs g++.
+support: $(VENV)/.installed-dev
+	PYTHONPATH=test $(BIN)/python -m support
 
 # Random programs and schedules against the reference. For the options: make fuzz ARGS=--help
 fuzz: $(VENV)/.installed-dev
