@@ -131,7 +131,7 @@ class Reader:
 
     def _sh(self, text):
         for line in text.replace("\\\n", "").splitlines():
-            for command in line.split(" && "):
+            for command in line.removesuffix(" &").split(" && "):
                 check_command(shlex.split(command, comments=True))
 
     def _mlir(self, text):
@@ -160,6 +160,8 @@ def check_command(words):
             assert all((ROOT / path).exists() for path in paths), words
         case ["python", "-m", program, *arguments] | ["python", program, *arguments]:
             parser_of(program).parse_args(arguments)
+        case ["dask", name, *arguments]:
+            import_module(f"distributed.cli.dask_{name}").main.make_context(name, arguments)
         case ["pip", "install" | "wheel", *_, requirement]:
             extras = re.findall(r"\w+", requirement.partition("[")[2].partition("]")[0])
             assert set(extras) <= set(PROJECT["optional-dependencies"]), words

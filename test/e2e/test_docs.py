@@ -5,6 +5,7 @@ import shlex
 from importlib.util import find_spec
 
 import pytest
+from click import UsageError
 from manual import (
     PAGES,
     PROJECT,
@@ -39,9 +40,7 @@ def reader(tool, outside_tool, tmp_path, monkeypatch):
 def test_a_page_can_be_followed(page, reader):
     assert not re.findall(r"\n\n {4}\S.*", prose_of(page)), "a block without a fence is not run"
     for block in blocks_of(page):
-        is_edit = page.name == "CONTRIBUTING.md" and block[:2] == ("python", {})
-        if not is_edit:  # test_contributing.py applies those to a copy of irc.
-            reader.follow(block)
+        reader.follow(block)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +50,7 @@ def test_a_page_can_be_followed(page, reader):
         ("console", "$ irc-opt examples/absent.mlir\n"),
         ("sh", "irc-run in.mlir --no-such-flag\n"),
         ("sh", "make fuzz ARGS=--no-such-flag\n"),
+        ("sh", "dask scheduler --no-such-flag\n"),
         ("sh", "pip install '.[absent]'\n"),
         ("python", "import irc\n"),
         ("sched", "version 1\n"),
@@ -58,7 +58,7 @@ def test_a_page_can_be_followed(page, reader):
     ],
 )
 def test_a_stale_block_is_noticed(language, text, reader):
-    with pytest.raises((AssertionError, SystemExit)):
+    with pytest.raises((AssertionError, SystemExit, UsageError)):
         reader.follow(Block(language, {}, text))
 
 
