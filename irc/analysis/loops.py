@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cmp_to_key
 from typing import Any
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from irc.dialects.affine import DimOp, ForOp, StageOp
-from irc.dialects.building import ops_in, ops_of
+from irc.dialects.building import OpT, ops_in, ops_of
 from irc.dialects.gpu import LaunchOp
 from irc.dialects.sizes import Dimension
 from irc.dialects.tensor import AxesOp
@@ -28,6 +29,21 @@ def is_inside(op: Operation, scope: Operation) -> bool:
             return False
         op = parent
     return True
+
+
+def precedes(first: Operation, second: Operation) -> bool:
+    """xDSL's `is_before_in_block`, in the time of their distance and not of the block's length."""
+    if first.parent is not second.parent or first is second:
+        return False
+    a, b = first.next_op, second.next_op
+    while a is not None and b is not None and a is not second and b is not first:
+        a, b = a.next_op, b.next_op
+    return a is second or (b is None and a is not None)
+
+
+def in_order(ops: Iterable[OpT]) -> list[OpT]:
+    """Ops of one block, as they stand in it."""
+    return sorted(ops, key=cmp_to_key(lambda a, b: -1 if precedes(a, b) else 1))
 
 
 def owner_of(value: SSAValue) -> Operation:

@@ -22,11 +22,15 @@ def flops_of(op: Operation) -> int | None:
     A fused multiply-add counts as two. Selections, changes of width and tensors that depend on
     constants alone count as none.
     """
-    if isinstance(op, tensor.ComputeOp) and _is_constant(op):
+    return _flops(op, {})
+
+
+def _flops(op: Operation, constant: dict[Operation, bool]) -> int | None:
+    if isinstance(op, tensor.ComputeOp) and _is_constant(op, constant):
         return 0
     if kernel := kernel_of(op):
         return flops_of(kernel)
-    inner = [flops_of(nested) for r in op.regions for b in r.blocks for nested in b.ops]
+    inner = [_flops(nested, constant) for r in op.regions for b in r.blocks for nested in b.ops]
     if None in inner or (isinstance(op, affine.IfOp) and any(inner)):
         return None
     total = sum(filter(None, inner))
@@ -48,15 +52,20 @@ def flops_of(op: Operation) -> int | None:
     return total + _flops_of_scalar(op.name)
 
 
-def _is_constant(op: Operation) -> bool:
+def _is_constant(op: Operation, known: dict[Operation, bool]) -> bool:
+    """The search stops at the `known` ops, so that a long chain is followed once."""
     pending, seen = [op], {op}
+    known[op] = False
     while pending:
         for value in captured_by(pending.pop()):
             if not isinstance(value.owner, Operation) or isinstance(value.type, MemRefType):
                 return False
-            if value.owner not in seen:
+            if known.get(value.owner) is False:
+                return False
+            if value.owner not in seen and value.owner not in known:
                 seen.add(value.owner)
                 pending.append(value.owner)
+    known[op] = True
     return True
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from heapq import nsmallest
 from itertools import accumulate
 from math import inf
 from typing import NamedTuple
+
+import numpy as np
 
 from irc.analysis.liveness import Lifetime
 
@@ -59,14 +60,15 @@ def peak_bytes(requests: Iterable[Request]) -> int:
 def _place_all(requests: Mapping[Hashable, Request], neighbours: int) -> Arena:
     places: dict[Hashable, range] = {}
     room = peak_bytes(requests.values())
-    for key in sorted(requests, key=lambda key: (-requests[key].bytes, requests[key].lifetime)):
-        size, lifetime = requests[key]
-        others = [
-            (lifetime.distance_to(requests[o].lifetime), at) for o, at in places.items() if at
-        ]
-        taken = [at for distance, at in others if distance <= 0]
-        apart = (other for other in others if other[0] > 0)
-        near = [at for _, at in nsmallest(neighbours, apart, key=lambda other: other[0])]
+    order = sorted(requests, key=lambda key: (-requests[key].bytes, requests[key].lifetime))
+    firsts, lasts = np.array([requests[key].lifetime for key in order]).reshape(-1, 2).T
+    for count, key in enumerate(order):
+        size, (first, last) = requests[key]
+        # Every pair of buffers is compared, and a deep network has thousands.
+        distances = np.maximum(first - lasts[:count], firsts[:count] - last)
+        nearest, overlapping = np.argsort(distances, kind="stable"), np.sum(distances <= 0)
+        taken = [at for other in nearest[:overlapping] if (at := places[order[other]])]
+        near = [places[order[other]] for other in nearest[overlapping:][:neighbours]]
         places[key] = max(_free_places(size, taken, room), key=lambda at: _warmth(at, near))
         room = max(room, places[key].stop)
     size = max((at.stop for at in places.values()), default=0)

@@ -9,7 +9,7 @@ from math import prod
 from xdsl.ir import SSAValue
 
 from irc.analysis.buffers import accesses_in, root_of
-from irc.analysis.loops import loops_around, perfect_nest, stage_of
+from irc.analysis.loops import loops_around, perfect_nest, precedes, stage_of
 from irc.analysis.sizes import sizes_of
 from irc.dialects.affine import AllocOp, StageOp, StoreOp
 from irc.dialects.indexed import AccessOp
@@ -40,7 +40,7 @@ def producer_of(buffer: SSAValue, consumer: StageOp) -> StageOp | None:
     updated = buffer in buffers_of(consumer, written=True)
     if len(writers) != 1 or not (updated or len(others) == 1):
         return None
-    return writers[0] if writers[0].is_before_in_block(consumer) and is_free(writers[0]) else None
+    return writers[0] if precedes(writers[0], consumer) and is_free(writers[0]) else None
 
 
 def feeders_of(buffer: SSAValue, consumer: StageOp) -> list[StageOp]:
@@ -57,12 +57,12 @@ def consumer_of(producer: StageOp) -> StageOp | None:
     """The free stage that alone takes the results of `producer`, and takes each at most once."""
     buffers = buffers_of(producer, written=True)
     users = {user for buffer in buffers for user in users_of(buffer)} - {producer}
-    later = [user for user in users if user is None or producer.is_before_in_block(user)]
+    later = [user for user in users if user is None or precedes(producer, user)]
     if len(later) != 1 or (consumer := later[0]) is None or not is_free(consumer):
         return None
     inputs = (users_of(buffer) for buffer in read_buffers(consumer) if buffer not in buffers)
     makers = (user for users in inputs for user in users if user and reduces(user))
-    if any(producer.is_before_in_block(m) and m.is_before_in_block(consumer) for m in makers):
+    if any(precedes(producer, m) and precedes(m, consumer) for m in makers):
         return None  # It finishes that later reduction.
     updated = {*buffers_of(consumer, written=True)} - {*buffers}
     if any(a.source in updated and not isinstance(a, StoreOp) for a in accesses_in(consumer)):

@@ -8,7 +8,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from irc.analysis.bounds import inside_conditions, is_safe
 from irc.analysis.loops import tidy
-from irc.dialects.affine import TestOp
+from irc.dialects.affine import IndexOp, TestOp
 from irc.dialects.building import Builder, error_at, replace
 from irc.dialects.elements import is_dynamic, scalar_attribute, shape_of
 from irc.dialects.layout import LayoutOp
@@ -16,7 +16,7 @@ from irc.dialects.names import fresh_name
 from irc.dialects.scalars import scalar_op
 from irc.dialects.tensor import ComputeOp, ReadOp, ReduceOp, ReshapeOp
 from irc.index import Index, delinearize, linearize
-from irc.transforms.editing import body_of, copy_ops
+from irc.transforms.editing import body_of, copy_ops, fold_index
 
 
 def check_inline(producer: ComputeOp | LayoutOp, user: Operation) -> None:
@@ -32,13 +32,20 @@ def check_inline(producer: ComputeOp | LayoutOp, user: Operation) -> None:
 
 
 def inline(read: ReadOp) -> None:
-    """Replaces `read` with the body of the computation that it reads, once that is checked."""
+    """Replaces `read` with the body of the computation that it reads, once that is checked.
+
+    The last read takes the ops themselves, so the caller must then erase that computation.
+    """
     result, consumer = read.tensor, read.parent_op()
     producer = result.owner
     assert isinstance(result, OpResult) and isinstance(producer, ComputeOp)
     builder, previous = Builder.before(read), read.prev_op
     axes: dict[SSAValue, Index] = dict(zip(producer.axes, read.indices, strict=True))
-    (value,) = copy_ops(body_of(producer), [producer.yielded[result.index]], builder, axes)
+    if any(use.operation is not read for each in producer.results for use in each.uses):
+        (value,) = copy_ops(body_of(producer), [producer.yielded[result.index]], builder, axes)
+    else:
+        _hand_over(producer, builder, axes)
+        value = producer.yielded[result.index]
     assert read.parent is not None
     copies = list(read.parent.ops)
     copies = copies[copies.index(previous) + 1 if previous else 0 : copies.index(read)]
@@ -52,6 +59,16 @@ def inline(read: ReadOp) -> None:
         outside = builder.value(arith.ConstantOp(read.fallback))
         value = builder.value(scalar_op("arith.select", [inside, value, outside]))
     replace(read, [value])
+
+
+def _hand_over(producer: ComputeOp, builder: Builder, axes: dict[SSAValue, Index]) -> None:
+    """Along a chain of stages, a copy at each would clone every op many times."""
+    stand_ins = [builder.insert(IndexOp(index)) for index in axes.values()]
+    builder.move(body_of(producer))
+    for axis, stand_in in zip(axes, stand_ins, strict=True):
+        axis.replace_all_uses_with(stand_in.result)
+    for stand_in in stand_ins:
+        fold_index(stand_in)
 
 
 def through_reshape(read: ReadOp) -> tuple[SSAValue, list[Index]] | None:

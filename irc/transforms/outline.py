@@ -19,7 +19,7 @@ from xdsl.ir import Operation, SSAValue
 from irc.analysis.buffers import is_buffer, is_weight, root_of
 from irc.analysis.dependences import require_known_effects
 from irc.analysis.effects import may_fail
-from irc.analysis.loops import captured_by, loops_of, stage_of
+from irc.analysis.loops import captured_by, in_order, loops_of, stage_of
 from irc.dialects.affine import AccumulateOp, AllocOp, StageOp, TestOp, ViewOp
 from irc.dialects.building import Builder, erase, ops_in, ops_of, position_of
 from irc.dialects.elements import ELEMENT_TYPES, INDEX, is_dynamic, shape_of
@@ -52,8 +52,7 @@ def outline_kernels(function: FuncOp, groups: Sequence[Group], leaders: Containe
     outliner = _Outliner(function)
     for group in groups:
         if all(map(_is_self_contained, group)):
-            places = {op: place for place, op in enumerate(block.ops)}
-            for part in _gathered(sorted(group, key=places.__getitem__)):
+            for part in _gathered(in_order(group)):
                 main = max([s for s in part if s in leaders] or part, key=_importance)
                 outliner.outline(part, main.stage.data, main.location, takes_buffers=True)
 
