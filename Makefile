@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test hatlib lint docs support fuzz bench test-gpu bench-gpu
+.PHONY: demo test hatlib lint docs support fuzz fuzz-parsers bench test-gpu bench-gpu
 
 demo: $(VENV)/.installed-core
 	$(BIN)/python examples/resnet_conv.py
@@ -38,6 +38,10 @@ support: $(VENV)/.installed-dev
 # Random programs and schedules against the reference. For the options: make fuzz ARGS=--help
 fuzz: $(VENV)/.installed-dev
 	$(BIN)/python test/fuzz.py $(ARGS)
+
+# Damaged IR, pipelines and schedules, guided by coverage. For example: ARGS="ir --seconds 600"
+fuzz-parsers: $(VENV)/.installed-fuzz
+	$(BIN)/python test/fuzz_parsers.py $(ARGS)
 
 # For example: make bench ARGS="conv --only 1x1"
 bench: $(VENV)/.installed-bench $(VENV)/.ncnn

@@ -1,7 +1,10 @@
 """The sizes past which irc refuses a program."""
 
 MAX_NESTING = 64
-"""Regions inside regions, and brackets inside a type, an attribute or an index expression."""
+"""Regions inside regions, and brackets in a type, an attribute, a subscript or a constraint."""
+
+MAX_ALIAS_SIZE = 1 << 20
+"""Attributes that one alias stands for. Each use of an alias is printed in full."""
 
 MAX_RANK = 16
 """Dimensions of a tensor or a buffer."""
@@ -24,7 +27,16 @@ MAX_INLINED_OPS = 1 << 16
 MAX_LIBRARY_WEIGHTS = 15 << 27
 """Bytes of constants in a library, whose code must reach past them with 32-bit offsets."""
 
+MAX_RESIZED = 1 << 24
+"""The length of an axis after ONNX's `Resize`."""
+
 MAX_THREADS = 1024
+
+MAX_ORDER_NAMES = 20
+"""Names in an `order` parameter, whose permutations are numbered in 64 bits."""
+
+MAX_GRID_TESTS = 5_000_000
+"""Combinations of parameters that constraints tie together, which are tried one by one."""
 
 MAX_LAUNCH_ITERATIONS = 1 << 23
 """Iterations of all the host loops in one launch for VTA, which run when it is assembled."""

@@ -17,7 +17,7 @@ from irc.dialects.elements import element_of, shape_of
 from irc.dialects.indexed import IndicesAttr
 from irc.dialects.upstream.attributes import VerbatimAttr, VerbatimType
 from irc.errors import suggestion
-from irc.limits import MAX_NESTING
+from irc.limits import MAX_ALIAS_SIZE, MAX_NESTING
 from irc.syntax import literals
 from irc.syntax.attribute_writer import RANGE, SCALAR_TYPES, AttributeWriter
 from irc.syntax.expressions import read_map, read_set, read_stored_index
@@ -37,8 +37,6 @@ _SIGNEDNESS = {
 }
 _INTEGER_TYPE = re.compile(r"([su]?)i([0-9]{1,7})")
 _TYPE_OPENERS = ("(", "tensor<", "memref<", "vector<", "complex<", "tuple<")
-_LARGEST_ALIAS = 1 << 20
-"""The attributes that one alias may stand for. Each use of an alias is printed in full."""
 
 
 class _Alias(NamedTuple):
@@ -83,8 +81,8 @@ class AttributeReader:
             self._deepest, self._count = deepest, count
         if (alias := self._aliases[name]) is None:
             raise self.source.error(token, f"the alias {name} is defined by itself")
-        if alias.size > _LARGEST_ALIAS:
-            raise self.source.error(token, f"{name} expands to over {_LARGEST_ALIAS} attributes")
+        if alias.size > MAX_ALIAS_SIZE:
+            raise self.source.error(token, f"{name} expands to over {MAX_ALIAS_SIZE} attributes")
         self._reach(token, self._depth + alias.height - 1)
         self._count += alias.size
         return alias
@@ -217,7 +215,8 @@ class AttributeReader:
             if not isinstance(value, TypedAttribute):
                 raise self.source.error(first, f"expected a constant, but {first} is {value}")
             return value, value.get_type()
-        if first.type not in ("DENSE", "HEAD", "STRING", "ALIAS"):
+        is_elements = first.type == "DENSE" or first.value in ("dense_resource<", "sparse<")
+        if not (is_elements or first.type == "STRING" or _is_foreign(first)):
             raise text.expected("a constant")
         text.advance()
         text.expect(":")
@@ -306,7 +305,7 @@ class AttributeReader:
             return self.type(text)
         if _is_alias(token):
             return self._alias(text.advance()).value
-        is_foreign = token.startswith("#") and token.type != "MARK"
+        is_foreign = _is_foreign(token)
         is_typed = (is_foreign or token.type == "STRING") and text.ahead(1).value == ":"
         if is_typed or token.type in ("NUMBER", "DENSE"):
             return self.constant(text)[0]
@@ -372,6 +371,10 @@ class AttributeReader:
         text.expect(":")
         end = builtin.FileLineColLoc(name, line, IntAttr(text.integer()))
         return builtin.FusedLoc(ArrayAttr([start, end]), RANGE)
+
+
+def _is_foreign(token: Token) -> bool:
+    return token.startswith("#") and token.type != "MARK"
 
 
 def _is_alias(token: Token) -> bool:

@@ -13,11 +13,10 @@ from typing import Any
 from lark import Lark, Token, Tree, UnexpectedInput
 
 from irc.errors import Error, Position, suggestion
+from irc.limits import MAX_NESTING
 
 Values = Mapping[str, Any]
 Term = Callable[[Values], Any]
-
-_DEEPEST = 64
 
 
 def _before(order: Sequence[str], *names: str) -> bool:
@@ -78,8 +77,8 @@ def parse_constraint(text: str, position: Position | None, offset: int = 0) -> C
     names: dict[str, Position | None] = {}
 
     def term(node: Tree[Token], depth: int) -> Term:
-        if depth > _DEEPEST:
-            raise Error(f"this constraint is nested more than {_DEEPEST} deep", position)
+        if depth > MAX_NESTING:
+            raise Error(f"this constraint is nested more than {MAX_NESTING} deep", position)
         word = next((child for child in node.children if isinstance(child, Token)), Token("", ""))
         parts = [term(child, depth + 1) for child in node.children if isinstance(child, Tree)]
         match node.data, str(word):

@@ -18,8 +18,8 @@ def parse(text: str, name: str = "<string>", first_line: int = 1) -> ModuleOp:
     Locations name the file `name`, in which `text` starts at `first_line`.
     """
     # Parsing frees next to nothing, and the collector's passes would double its time.
-    was_collecting = gc.isenabled()
-    gc.disable()
+    if was_collecting := gc.isenabled():
+        gc.disable()  # Only by the thread that will turn it on again.
     try:
         file = Source(normalize(text), name, first_line).tokens()
         return Reader(file, FORMS).file(file)

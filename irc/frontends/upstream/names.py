@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
 from irc.analysis.loops import ancestors
+from irc.dialects.accel import InstructionOp
 from irc.dialects.affine import ForOp, StageOp
 from irc.dialects.building import Builder
 from irc.dialects.gpu import LaunchOp
@@ -72,7 +73,9 @@ def loop_name(builder: Builder, hint: str | None) -> str:
 def wrap_nests(function: Operation) -> None:
     """Puts each outermost loop that has no stage into one."""
     for loop in [op for op in function.walk() if isinstance(op, ForOp)]:
-        if not any(isinstance(op, StageOp | ForOp | LaunchOp) for op in ancestors(loop)):
+        if not any(
+            isinstance(op, StageOp | ForOp | LaunchOp | InstructionOp) for op in ancestors(loop)
+        ):
             builder = Builder.before(loop)
             builder.inside(builder.insert(StageOp("nest"))).move([loop])
 
