@@ -36,17 +36,18 @@ def read_arguments(labels: Sequence[str | None], path: Path) -> list[Array]:
     for name in names:
         if name not in present:
             raise Error(f"'{path}' has no array '{name}'; it has {', '.join(present) or 'none'}")
+    numbered = "(arg|arr_)[0-9]+" if "arr_0" in names else "arg[0-9]+"
     for name in present:
-        if re.fullmatch(r"arg[0-9]+", name) and name not in names:
+        if re.fullmatch(numbered, name) and name not in names:
             raise Error(f"'{path}' has an array '{name}', but the function has no such argument")
     return [arrays[name] for name in names]
 
 
 def _names_in(present: Sequence[str], labels: Sequence[str | None]) -> list[str]:
-    """`arg0`, `arg1` and so on, unless the file has more of the names that a model gave."""
-    numbered = [f"arg{number}" for number in range(len(labels))]
+    """`arg0` and so on, a model's names, or NumPy's own `arr_0`: whichever the file has most of."""
+    numbered, unnamed = ([f"{stem}{n}" for n in range(len(labels))] for stem in ("arg", "arr_"))
     given = [label or name for label, name in zip(labels, numbered, strict=True)]
-    return max(numbered, given, key=lambda names: sum(name in present for name in names))
+    return max(numbered, given, unnamed, key=lambda names: sum(name in present for name in names))
 
 
 def _content_of(path: Path) -> bytes:

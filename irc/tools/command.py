@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import signal
 import sys
 import traceback
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -31,6 +33,7 @@ INTERNAL_ERROR = 70
 
 _BROKEN_PIPE = 128 + 13
 _INTERRUPTED = 128 + signal.SIGINT
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ONLY_WITH = {
     **{name: option.targets for name, option in TARGET_OPTIONS.items()},
     "dump": ("vta-sim",),
@@ -183,13 +186,35 @@ def run_command(parser: ArgumentParser, command: Callable[[Namespace], None]) ->
         print("error: not enough memory", file=sys.stderr)
         return USER_ERROR
     except BrokenPipeError:
-        # Python flushes once more on its way out, and would complain then.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return _BROKEN_PIPE
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except Exception:
+    except Exception as fault:
+        if isinstance(fault, OSError) and fault.errno in _NO_ROOM:
+            _drop_output()
+            name = fault.filename or STANDARD_STREAM
+            print(f"error: cannot write '{name}': {fault.strerror}", file=sys.stderr)
+            return USER_ERROR
         traceback.print_exc()
         print(f"{parser.prog}: internal error: this is a bug in irc", file=sys.stderr)
         return INTERNAL_ERROR
     return 0
+
+
+@contextmanager
+def ending_at_ctrl_c() -> Iterator[None]:
+    """For native code that leaves nothing to tidy up. Python's handler would wait for its end."""
+    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _drop_output() -> None:
+    """Python flushes once more on its way out, and would complain then."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,7 +7,7 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -26,7 +26,7 @@ from irc.errors import Error, FaultWarning
 from irc.files import STANDARD_STREAM, is_standard_output, make_folders, write_files
 from irc.tools.arrays import load_arguments, to_npz
 from irc.tools.cluster import connect, print_note
-from irc.tools.command import job_starter
+from irc.tools.command import ending_at_ctrl_c, job_starter
 from irc.tools.comparison import describe_check
 from irc.tools.findings import SIMULATORS
 from irc.tools.models import cache_sources
@@ -77,7 +77,8 @@ def _run_trial(flags: Namespace, remote: RemoteCpu | None) -> None:
             return
 
     say(_describe_compile(kernel.report), flush=True)
-    with warnings.catch_warnings():
+    is_native = flags.target == "cpu" and remote is None
+    with warnings.catch_warnings(), ending_at_ctrl_c() if is_native else nullcontext():
         warnings.simplefilter("error", FaultWarning)
         try:
             outputs = _apply(kernel, outputs_of, signature, arguments)

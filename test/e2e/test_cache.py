@@ -1,5 +1,6 @@
 """A kernel from the disk cache is the one that a compile would give, or it is compiled again."""
 
+import errno
 import json
 import os
 import subprocess
@@ -229,3 +230,22 @@ def test_irc_run_uses_the_cache_unless_it_watches_the_passes(monkeypatch, capfd)
         assert main() == 0
         assert json.loads(Path("r.json").read_text())["cache"] == expected
         assert ("from the cache" in capfd.readouterr().out) == (expected == "hit")
+
+
+def test_a_read_only_cache_gives_what_it_has(folder, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    def open_to_read(path, mode="r", *rest, **options):
+        return (opener if mode.startswith("r") else refuse)(path, mode, *rest, **options)
+
+    assert status(SCALE) == "miss"
+    entries, opener = list(folder.iterdir()), Path.open
+    # Permissions would not stop root, as whom CI may run.
+    for name in ("utime", "unlink", "replace", "mkdir"):
+        monkeypatch.setattr(os, name, refuse)
+    monkeypatch.setattr(Path, "open", open_to_read)
+    for factor, expected in ((3, "hit"), (4, "miss"), (4, "miss")):
+        kernel = irc.compile(SCALE.replace("3.0", f"{factor}.0"))
+        assert (kernel.report["cache"], kernel(ONES).tolist()) == (expected, [2, factor])
+    assert list(folder.iterdir()) == entries

@@ -110,6 +110,16 @@ def test_run_saves_results_and_written_arguments(tool, target):
     assert "out0: float32[3] = 2.0, 4.0, 6.0" in summary
 
 
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_inputs_without_names_or_in_another_byte_order(tool, save):
+    arrays = [np.asarray(INPUTS[f"arg{n}"]) for n in range(3)]
+    swapped = [array.astype(array.dtype.newbyteorder()) for array in arrays]
+    save("in.npz", *swapped)
+    assert "out0: float32[3] = 2.0, 4.0, 6.0" in tool("irc-run in.mlir --inputs in.npz")[1]
+    save("in.npz", *arrays, 1)
+    assert "has an array 'arr_3'" in tool("irc-run in.mlir --inputs in.npz")[2]
+
+
 def test_bf16_survives_npz(tool):
     from ml_dtypes import bfloat16
 
