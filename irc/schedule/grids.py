@@ -9,13 +9,11 @@ from math import factorial, prod
 from typing import Any
 
 from irc.errors import Error, note
+from irc.limits import MAX_GRID_TESTS
 from irc.syntax.constraints import Constraint
 
 Point = Mapping[str, int]
 """For each parameter, the number of its value."""
-
-_MOST_TRIED = 5_000_000
-"""Combinations of parameters that constraints tie together, which are tried one by one."""
 
 
 class Orders(Sequence[Any]):
@@ -118,9 +116,9 @@ class Grid:
         for count, name in enumerate(names, 1):
             known = names[:count]
             due = [c for c in own if name in c.parameters and c.parameters.keys() <= {*known}]
-            if (tried := len(rows) * len(self.values[name])) > _MOST_TRIED:
+            if (tried := len(rows) * len(self.values[name])) > MAX_GRID_TESTS:
                 tied = ", ".join(f"${each}" for each in known)
-                message = f"{tied} would take {tried:,} tests, over the limit of {_MOST_TRIED:,}"
+                message = f"{tied} would take {tried:,} tests, over the limit of {MAX_GRID_TESTS:,}"
                 raise Error(f"{message}; use shorter orders or ranges", own[0].position)
             earlier, rows = rows, []
             for row in earlier:

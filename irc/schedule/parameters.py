@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from irc.errors import Error, Position, SourceName, suggestion
+from irc.limits import MAX_ORDER_NAMES
 from irc.schedule.grids import Grid, Orders
 from irc.syntax.constraints import Constraint, parse_constraint
 from irc.syntax.schedule import DECLARATIONS, Option, Reference, Step, Value
 
 _CONDITION = "when"
-_LONGEST_ORDER = 20
 
 
 def grid_of(steps: Sequence[Step]) -> Grid:
@@ -60,8 +60,8 @@ def _values_of(step: Step, words: tuple[Value, ...]) -> Sequence[Any]:
     if len({*words}) < len(words) or step.references:
         raise Error("expected different values, none of which is a parameter", step.position)
     if step.primitive == "order":
-        if len(words) > _LONGEST_ORDER:
-            raise Error(f"an order has at most {_LONGEST_ORDER} names", step.position)
+        if len(words) > MAX_ORDER_NAMES:
+            raise Error(f"an order has at most {MAX_ORDER_NAMES} names", step.position)
         return Orders(words)  # type: ignore[arg-type]
     ranges = [re.fullmatch(r"([0-9]{1,9})\.\.([0-9]{1,9})", str(word)) for word in words]
     if not any(ranges):

@@ -19,6 +19,7 @@ from irc.frontends.onnx.operators.gathers import gathered
 from irc.frontends.onnx.operators.reductions import widened
 from irc.frontends.onnx.values import Scalar, Tensor
 from irc.index import Index
+from irc.limits import MAX_RESIZED
 
 Coordinates = Literal[
     "half_pixel",
@@ -39,7 +40,6 @@ _ROUNDINGS: dict[Rounding, Callable[[Array], Array]] = {
     "ceil": np.ceil,
 }
 _MOST_UNROLLED_TAPS = 4
-_LONGEST_AXIS = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ def _stretches(
         if policy != "stretch":
             factors = [(min if policy == "not_larger" else max)(factors)] * len(axes)
             after = [int(size * factors[0] + 0.5) for size in before]
-    fits = all(0 <= n <= _LONGEST_AXIS * bool(size) for n, size in zip(after, before, strict=True))
+    fits = all(0 <= n <= MAX_RESIZED * bool(size) for n, size in zip(after, before, strict=True))
     node.require(fits, f"cannot resize {before} to {after}")
     return list(map(_Stretch, axes, before, after, factors, ends, ends[len(axes) :]))
 
