@@ -54,11 +54,13 @@ def run_tuner(flags: Namespace, started: float) -> None:
         from irc.tools.command import read_input
         from irc.tools.models import source_of
         from irc.tuning.history import History
-        from irc.tuning.packages import hat_files
+        from irc.tuning.packages import check_linker, hat_files
         from irc.tuning.search import Settings
         from irc.tuning.tasks import job_of, task_of
         from irc.tuning.tuner import entries_of, tune
 
+        if flags.hat:
+            check_linker()
         is_piped = flags.input == STANDARD_STREAM
         source = parse_verified(*read_input(flags.input)) if is_piped else source_of(flags)
         job = job_of(source, options, flags.entry)

@@ -7,8 +7,15 @@ from pathlib import Path
 
 from irc.api.job import Job
 from irc.api.libraries import Files, hat_package
+from irc.backends.cpu.library.linker import find_linker
+from irc.backends.cpu.runtime.machine import Machine
 from irc.schedule.schedule import Schedule
 from irc.tuning.records import Finding, Options, Result
+
+
+def check_linker() -> None:
+    """Raises before a search, which would otherwise find out at its end."""
+    find_linker(Machine.host())
 
 
 def hat_files(job: Job, options: Options, result: Result, folder: Path) -> Files:

@@ -98,6 +98,12 @@ def test_a_grid_is_searched_and_its_winner_is_kept(tool, tmp_path, outside_tool)
     assert "matmul" in (out / "report.html").read_text()
 
 
+def test_a_missing_linker_is_reported_before_the_search(tool, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    status, _, errors = tool(f"irc-tune {MATMUL} --out {tmp_path}/out --hat")
+    assert status == 1 and "needs a linker" in errors and not (tmp_path / "out").exists()
+
+
 def test_a_database_replaces_a_program_s_schedule_unless_one_is_given(tmp_path):
     machine = irc.compile(MATMUL, threads=1).report["machine"]
     entry = {"schedule": "version 1\nmatmul:\n  split k 7"}
