@@ -29,10 +29,11 @@ from irc.schedule.cpu.layers import schedule_layers
 from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
 from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
-from irc.targets.cpu import Cpu, cpu_target
+from irc.targets.cpu import Cpu, cpu_target, name_for
 
 
 def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequence[ModulePass]:
+    machine = name_for(cpu), threads
     return (
         *OPENING,
         ReduceStrengthPass(),
@@ -40,7 +41,7 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         FusePass(),
         FoldScalesPass(),
         WidenAccumulatorsPass(),
-        CpuLayoutsPass(cpu.name, threads),
+        CpuLayoutsPass(*machine),
         FoldConstantsPass(),
         # A pack that became a computation merges with the pad or transpose that feeds it.
         LowerLayoutsPass(),
@@ -49,9 +50,9 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         ShareReciprocalsPass(),
         LowerToLoopsPass(),
         *steps_on_loops(schedule),
-        CpuLayersPass(cpu.name, threads),
+        CpuLayersPass(*machine),
         OutlineKernelsPass(),
-        CpuLoopsPass(cpu.name, threads),
+        CpuLoopsPass(*machine),
         # After the loops are chosen, which is easier while subscripts are plain.
         RollBuffersPass(),
         SpecializeTailsPass(),
