@@ -10,7 +10,7 @@ import numpy as np
 
 from irc.api.job import Job, phase
 from irc.api.package import Package
-from irc.api.scheduling import run_target_passes
+from irc.api.scheduling import run_target_passes, surviving_stale_entries
 from irc.backends.cpu.emitter import emit
 from irc.backends.cpu.program import Program
 from irc.backends.cpu.runtime import Machine, available_threads, load, peak_flops
@@ -37,6 +37,7 @@ def package_for(
         return Package(placed(program), job.report, str(Schedule(job.steps))), code
 
 
+@surviving_stale_entries
 def lower(job: Job, target: Cpu, schedule: Schedule | None, threads: int | None) -> Program:
     threads = threads or available_threads()
     machine = f"cpu {target.llvm_cpu}, threads={threads}"

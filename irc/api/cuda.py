@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from irc.api.job import Job, phase
-from irc.api.scheduling import run_target_passes
+from irc.api.scheduling import run_target_passes, surviving_stale_entries
 from irc.backends.cuda.emitter import emit
 from irc.backends.cuda.program import Program
 from irc.backends.cuda.runtime import load, open_device
@@ -26,6 +26,7 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
         return load(program, device, function_of)
 
 
+@surviving_stale_entries
 def lower(job: Job, gpu: Gpu, schedule: Schedule | None, name: str | None = None) -> Program:
     run_target_passes(job, f"cuda {gpu.name}", partial(cuda_passes, gpu), schedule)
     with phase(job.report, "emit"):

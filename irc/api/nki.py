@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from irc.api.job import Job, phase
-from irc.api.scheduling import run_target_passes
+from irc.api.scheduling import run_target_passes, surviving_stale_entries
 from irc.arrays import Array
 from irc.backends.arguments import checked
 from irc.backends.engines.trace import trace_files
@@ -29,6 +29,7 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
     return _simulated(job, lower(job, schedule))
 
 
+@surviving_stale_entries
 def lower(job: Job, schedule: Schedule | None, name: str | None = None) -> Program:
     """The text is checked and timed without data, so the report needs no call to be complete."""
     core, report = trainium_target(job.trainium), job.report

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
 from xdsl.dialects.arith import ConstantOp
 from xdsl.ir import SSAValue
@@ -13,7 +16,7 @@ from irc.api.database import Database
 from irc.api.digests import digest_of
 from irc.api.job import Job, phase
 from irc.dialects.building import ops_in
-from irc.errors import Error
+from irc.errors import Diagnostic, Error
 from irc.passes.manager import run_passes, verify_output
 from irc.schedule.blame import blame_step
 from irc.schedule.decisions import Question, deciding, following
@@ -21,6 +24,39 @@ from irc.schedule.recorder import recording
 from irc.schedule.schedule import Schedule
 
 Passes = Callable[[Schedule | None], Sequence[ModulePass]]
+P, T = ParamSpec("P"), TypeVar("T")
+
+
+def surviving_stale_entries(
+    lower: Callable[Concatenate[Job, P], T],
+) -> Callable[Concatenate[Job, P], T]:
+    """Starts over without the database, if a target refuses what that had on record.
+
+    An entry may be from another irc, or from a program that left its kernel more room.
+    """
+
+    @wraps(lower)
+    def attempt(job: Job, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        if job.tuning is None:
+            return lower(job, *args, **kwargs)
+        source = job.module.clone()
+        try:
+            return lower(job, *args, **kwargs)
+        except Error as refusal:
+            if not job.report.get("tuned"):
+                raise
+            reason = refusal.diagnostics[0].message
+        job.module.detach_region(0).drop_all_references()
+        job.module.add_region(source.detach_region(0))
+        job.steps.clear()
+        job.report["tuned"] = []
+        lowered = lower(replace(job, tuning=None), *args, **kwargs)
+        if job.remarks:
+            message = f"'{job.tuning.name}' is left out, since its entries do not fit: {reason}"
+            job.remarks([Diagnostic(message, None, "remark")])
+        return lowered
+
+    return attempt
 
 
 def run_target_passes(
@@ -58,8 +94,8 @@ def _tuned(job: Job, database: Database, schedule: Schedule | None) -> Iterator[
     machine = job.report["machine"]
     used: list[str] = job.report.setdefault("tuned", [])
     if schedule is None and (text := database.schedule(machine, program_key(job))):
-        schedule = Schedule.parse(text, f"<the schedule in {database.name}>")
         used.append(job.signature.name)
+        schedule = Schedule.parse(text, f"<the schedule in {database.name}>")
     on_record = following(database.choices(machine))
 
     def choose(question: Question) -> str | None:

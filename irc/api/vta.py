@@ -15,7 +15,7 @@ from xdsl.ir import Operation, SSAValue
 from irc.api.digests import digest_of
 from irc.api.hosting import Host
 from irc.api.job import Job, phase
-from irc.api.scheduling import run_target_passes
+from irc.api.scheduling import run_target_passes, surviving_stale_entries
 from irc.arrays import Array
 from irc.backends.arguments import checked
 from irc.backends.engines.timeline import Timeline
@@ -60,6 +60,7 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
         return _simulated(job, vta, streams, record)
 
 
+@surviving_stale_entries
 def lower(job: Job, vta: Vta, schedule: Schedule | None) -> Streams:
     machine = f"vta {digest_of(replace(vta, file=None))[:12]}"
     # Nothing lowers until every operand has its scratchpad, so the last step would take all blame.
