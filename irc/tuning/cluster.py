@@ -55,6 +55,7 @@ class ClusterRig:
             sorted({site.kind for site in sites.values()}),
             key=lambda kind: len(_apart({w: s for w, s in sites.items() if s.kind == kind})),
         )
+        self.cpu = next(site.cpu for site in sites.values() if site.kind == self.machine)
         self._admit(found)
         self._muster()
 

@@ -8,10 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 from queue import SimpleQueue
 from statistics import median
-from time import sleep
+from time import monotonic, sleep
 from typing import cast
 
 from irc.backends.cpu.runtime import available_threads
+from irc.targets.cpu import cpu_target
 from irc.tuning.machines import kind_of_machine
 from irc.tuning.processes import Fault, Worker
 from irc.tuning.records import MODELLED, Candidate, Options, Outcome, Task
@@ -20,6 +21,8 @@ from irc.tuning.tasks import code_key
 _MOST_WORKERS = 8
 _TRIAL_SECONDS = 0.05
 _TURNS, _TURN_SECONDS = 7, 0.04
+_LONGEST_RACE = 5.0
+"""Slow kernels take fewer turns: no round of them starts after this many seconds."""
 _SETTLING_SECONDS = 0.005
 """A kernel's threads spin for a while after their last task, on the cores that the next needs."""
 _KEPT = 8
@@ -30,6 +33,7 @@ class LocalRig:
     def __init__(self, options: Options, limit: float, jobs: int | None = None) -> None:
         """`limit` is in seconds, for each of a trial's compile, check and timing."""
         self.machine, self._limit = kind_of_machine(options), limit
+        self.cpu = cpu_target()
         self.workers = [Worker() for _ in range(jobs or min(available_threads(), _MOST_WORKERS))]
         self.width = 2 * len(self.workers)
         self._threads = ThreadPoolExecutor(len(self.workers))
@@ -65,6 +69,7 @@ class LocalRig:
         for at, (worker, outcome) in zip(missing, built, strict=True):
             entrants[at] = (worker, code_key(outcome)) if outcome.state == "ok" else None
         turns: list[list[float]] = [[] for _ in candidates]
+        deadline = monotonic() + _LONGEST_RACE
         for _ in range(1 if task.options.target in MODELLED else _TURNS):
             for at, entrant in enumerate(entrants):
                 if entrant is not None:
@@ -73,6 +78,8 @@ class LocalRig:
                         self._ensure(entrant[0], task, candidates[at], entrant[1])
                         turns[at].append(self._time(entrant[0], task, entrant[1], _TURN_SECONDS))
                         entrants[at] = entrant
+            if monotonic() > deadline:
+                break
         return [median(times) if e else None for times, e in zip(turns, entrants, strict=True)]
 
     def close(self) -> None:

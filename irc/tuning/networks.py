@@ -25,7 +25,7 @@ from irc.passes.tensors import FoldScalesPass
 from irc.schedule.cpu.layouts import AS_IT_IS
 from irc.schedule.decisions import deciding, kernel_key
 from irc.schedule.nests import nest_of_reduction
-from irc.targets.cpu import cpu_target
+from irc.targets.cpu import Cpu
 from irc.tuning.records import Options
 
 
@@ -36,12 +36,12 @@ class Piece:
     copies: int
 
 
-def pieces_of(job: Job, options: Options) -> list[Piece]:
+def pieces_of(job: Job, options: Options, cpu: Cpu) -> list[Piece]:
     """None if there is at most one, which is then best tuned where it stands."""
     if sum(op.reduction is not None for op in ops_of(job.function, ComputeOp)) < 2:
         return []
     alike: dict[str, list[ComputeOp]] = {}
-    for op in _fused(job.module.clone(), options).body.block.ops:
+    for op in _fused(job.module.clone(), options, cpu).body.block.ops:
         nest = nest_of_reduction(op) if isinstance(op, ComputeOp) else None
         is_static = not any(is_dynamic(value.type) for value in (*captured_by(op), *op.results))
         if isinstance(op, ComputeOp) and nest and len(nest.reads) > 1 and is_static:
@@ -51,9 +51,9 @@ def pieces_of(job: Job, options: Options) -> list[Piece]:
     return [Piece(ops[0].stage.data, _alone(ops[0]), len(ops)) for ops in alike.values()]
 
 
-def _fused(module: ModuleOp, options: Options) -> FuncOp:
+def _fused(module: ModuleOp, options: Options, cpu: Cpu) -> FuncOp:
     """The program as the target's scheduler first sees it. On a CPU, channels are last by then."""
-    passes = cpu_passes(cpu_target(), options.threads or available_threads())
+    passes = cpu_passes(cpu, options.threads or available_threads())
     last = CpuLayoutsPass if options.target == "cpu" else FoldScalesPass
     count = len([*takewhile(lambda each: not isinstance(each, last), passes)])
     with deciding(lambda _: AS_IT_IS):

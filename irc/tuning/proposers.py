@@ -32,6 +32,7 @@ class Proposer:
 
     def __init__(self, space: Space, seed: int) -> None:
         self.grid, self._taken = space.grid, set[tuple[int, ...]]()
+        self._has_default = space.default is not None
         self._points = self._sequence(space, seed)
 
     def propose(self) -> Point | None:
@@ -41,7 +42,7 @@ class Proposer:
         return point
 
     def observe(self, trial: Trial) -> None:
-        if trial.point.keys() == self.grid.values.keys() and (trial.point or trial.number):
+        if trial.number or self._has_default:
             self._taken.add(self._key(trial.point))
 
     def _sequence(self, space: Space, seed: int) -> Iterator[Point]:

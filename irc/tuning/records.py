@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 if TYPE_CHECKING:
     from irc.arrays import Array
+    from irc.targets.cpu import Cpu
     from irc.targets.vta import Vta
 
 State = Literal["ok", "illegal", "wrong", "crashed", "timeout", "repeat"]
@@ -127,6 +128,10 @@ class Rig(Protocol):
     @property
     def machine(self) -> str:
         """Their kind. Times are compared only where this is the same."""
+
+    @property
+    def cpu(self) -> Cpu:
+        """Their processor, by which a network is cut into kernels."""
 
     @property
     def width(self) -> int:

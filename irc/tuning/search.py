@@ -19,7 +19,10 @@ _FINALISTS = 4
 _LEAST_GAIN = 0.02
 """A measured gain under this may be noise, and the default stays."""
 _RACE_SECONDS = 2.0
-"""Set aside for the finalists."""
+"""Set aside for the finalists, unless one turn each takes longer."""
+_CALLS_IN_A_TURN = 4
+_OUT_OF_REACH = 2.0
+"""A trial that took this many times as long as the fastest is no finalist."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,9 @@ def search(
     for trial in log.trials:
         proposer.observe(trial)
     if not log.trials:
-        record(space.default, default)
+        record(space.default or {}, default)
     is_modelled = task.options.target in MODELLED
-    deadline, each = deadline - _RACE_SECONDS * (not is_modelled), 0.0
+    deadline, each = deadline - _for_the_race(default, deadline) * (not is_modelled), 0.0
     while True:
         started, room = monotonic(), rig.width * proposer.ROUNDS_AT_ONCE
         if each:
@@ -74,7 +77,7 @@ def search(
         elif started <= deadline:
             room = rig.width
         else:  # There is always time for what the pieces of a network found.
-            room = int(len(log.trials) == 1 and not space.default and bool(space.promising))
+            room = int(len(log.trials) == 1 and space.default is None and bool(space.promising))
         if settings.most_trials is not None:
             room = min(room, settings.most_trials - len([*filter(counts, log.trials)]))
         points = [point for _ in range(room) if (point := proposer.propose()) is not None]
@@ -83,7 +86,11 @@ def search(
         known = frozenset(code_key(t.outcome) for t in log.trials if t.outcome.state == "ok")
         for at, outcome in rig.trials(task, [*map(space.candidate, points)], known):
             record(points[at], outcome)
-        each = (monotonic() - started) / len(points)
+        # A refusal is quick, and says nothing of how long the next round may take.
+        if compiled := sum(
+            trial.outcome.state != "illegal" for trial in log.trials[-len(points) :]
+        ):
+            each = (monotonic() - started) / compiled
 
     finals = _finals(task, space, log.trials, rig)
     best = min(finals, key=finals.__getitem__)
@@ -97,10 +104,17 @@ def counts(trial: Trial) -> bool:
     return trial.outcome.state not in ("illegal", "repeat")
 
 
+def _for_the_race(default: Outcome, deadline: float) -> float:
+    one_turn_each = (_FINALISTS + 1) * _CALLS_IN_A_TURN * (default.seconds or 0)
+    return max(_RACE_SECONDS, min(one_turn_each, (deadline - monotonic()) / 2))
+
+
 def _finals(task: Task, space: Space, trials: Sequence[Trial], rig: Rig) -> Mapping[int, float]:
     """The first time of the fastest is lucky, and the machine's speed drifts between trials."""
     times = {t.number: t.outcome.seconds for t in trials if t.outcome.seconds is not None}
-    numbers = [0, *sorted(times.keys() - {0}, key=times.__getitem__)[:_FINALISTS]]
+    reach = _OUT_OF_REACH * min(times.values())
+    near = [number for number, seconds in times.items() if number and seconds <= reach]
+    numbers = [0, *sorted(near, key=times.__getitem__)[:_FINALISTS]]
     if len(numbers) == 1 or task.options.target in MODELLED:
         return {number: times[number] for number in numbers}
     entrants = [space.candidate(trials[n].point) if n else Candidate() for n in numbers]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from irc.targets.cpu import Cpu, cpu_target
 from irc.tuning.local import LocalRig
 from irc.tuning.machines import kind_of_machine
 from irc.tuning.records import Candidate, Options, Outcome, Task
@@ -17,6 +18,7 @@ from irc.tuning.records import Candidate, Options, Outcome, Task
 @dataclass(frozen=True)
 class Site:
     kind: str
+    cpu: Cpu
     hardware: frozenset[tuple[str, str]]
     """What its work would take from another worker: the host, with each core and any GPU."""
 
@@ -25,7 +27,7 @@ def site_of(options: Options) -> Site:
     """Containers have names of their own, but the boot of the kernel that they share."""
     host = _read(Path("/proc/sys/kernel/random/boot_id")) or platform.node()
     parts = [*map(_core_of, os.sched_getaffinity(0)), *["gpu"] * (options.target == "cuda")]
-    return Site(kind_of_machine(options), frozenset((host, part) for part in parts))
+    return Site(kind_of_machine(options), cpu_target(), frozenset((host, part) for part in parts))
 
 
 def _core_of(cpu: int) -> str:

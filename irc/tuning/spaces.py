@@ -17,8 +17,8 @@ class Space(Protocol):
     def grid(self) -> Grid: ...
 
     @property
-    def default(self) -> Point:
-        """The point that the automatic scheduler would take, or none if it is not in the grid."""
+    def default(self) -> Point | None:
+        """The point that the automatic scheduler would take, or None if it is not in the grid."""
 
     @property
     def identity(self) -> object:
@@ -46,8 +46,8 @@ class Written:
         return str(self.schedule)
 
     @property
-    def default(self) -> Point:
-        return {}
+    def default(self) -> None:
+        return None
 
     def candidate(self, point: Point) -> Candidate:
         steps = bind(self.schedule.steps, self.grid, self.grid.values_at(point))
@@ -75,8 +75,8 @@ class Automatic:
         return self.grid.values, self.settled
 
     @property
-    def default(self) -> Point:
-        return {} if self.settled else dict.fromkeys(self.grid.values, 0)
+    def default(self) -> Point | None:
+        return None if self.settled else dict.fromkeys(self.grid.values, 0)
 
     @property
     def promising(self) -> Sequence[Point]:

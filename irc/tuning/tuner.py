@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from time import monotonic
-from typing import Any
 
 from irc.api.database import Entry
 from irc.api.job import Job
@@ -21,6 +20,8 @@ from irc.tuning.tasks import job_of, task_of
 
 _FOR_THE_WHOLE = 0.15
 """The share of a network's budget for choices between its kernels, where there are any."""
+_LEAST_SECONDS = 5.0
+"""Enough for some trials and a race. Where the budget is short, the cheapest kernels go without."""
 
 
 def tune(
@@ -32,7 +33,7 @@ def tune(
     if schedule is not None:
         return [search(task, Written(schedule, schedule.grid), default, deadline, settings)]
     compiling = monotonic() - started
-    if not (pieces := pieces_of(job, task.options)):
+    if not (pieces := pieces_of(job, task.options, settings.rig.cpu)):
         return [search(task, Automatic.over(default.knobs), default, deadline, settings)]
 
     between = [knob for knob in default.knobs if knob.knob == FUSION]
@@ -53,7 +54,8 @@ def entries_of(job: Job, findings: Sequence[Finding], is_written: bool) -> Mappi
         steps = whole.best.outcome.schedule
         found: Entry = {"schedule": steps} if whole.best.number else {"choices": {}}
         return {program_key(job): {"name": whole.name, **found, **about}}
-    entries: dict[str, dict[str, Any]] = {}
+    # A schedule from an earlier search would go before these choices.
+    entries: dict[str, Entry] = {program_key(job): {"name": whole.name, "choices": {}, **about}}
     chosen = whole.best.outcome
     for kernel, labels in _choices(chosen).items():
         name = next(knob.stage for knob in chosen.knobs if knob.kernel == kernel)
@@ -77,7 +79,8 @@ def _tune_pieces(
     timed.sort(key=lambda each: -each[0])
     for at, (seconds, piece, task, default) in enumerate(timed):
         share = seconds / (sum(each[0] for each in timed[at:]) or 1)
-        until = monotonic() + share * (deadline - monotonic())
+        now = monotonic()
+        until = min(deadline, now + max(_LEAST_SECONDS, share * (deadline - now)))
         yield search(task, Automatic.over(default.knobs), default, until, settings, piece.copies)
 
 

@@ -23,6 +23,7 @@ from irc.api.database import Database, update
 from irc.api.modules import module_of
 from irc.api.scheduling import program_key
 from irc.schedule.decisions import deciding
+from irc.targets.cpu import cpu_target
 from irc.tuning.local import LocalRig
 from irc.tuning.networks import pieces_of
 from irc.tuning.ranking import Ranker
@@ -137,7 +138,7 @@ def test_the_first_rank_is_the_default_and_every_choice_gives_the_same_result():
 @pytest.mark.usefixtures("no_cache")
 def test_what_is_chosen_for_a_piece_holds_in_its_network(tmp_path):
     options = Options(threads=2)
-    pieces = pieces_of(job_of(module_of(network()), options), options)
+    pieces = pieces_of(job_of(module_of(network()), options), options, cpu_target())
     assert [(piece.name, piece.copies) for piece in pieces] == [("a", 1), ("b", 2), ("y", 1)]
     entries = {}
     for piece in pieces:
