@@ -24,7 +24,8 @@ from irc.schedule.recorder import recording
 from irc.schedule.schedule import Schedule
 
 Passes = Callable[[Schedule | None], Sequence[ModulePass]]
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def surviving_stale_entries(

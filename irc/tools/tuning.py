@@ -81,6 +81,11 @@ def run_tuner(flags: Namespace, started: float) -> None:
         write_files(hat_files(job_of(job.module, options), options, result, flags.out))
     for finding in findings:
         print(_describe(finding, result.is_modelled))
+        for trial in _faults_to_show(finding):
+            outcome = trial.outcome
+            print_note(
+                f"trial {trial.number} of {finding.name}, {outcome.state}: {outcome.message}"
+            )
     print(f"wrote best.sched, trials.csv and report.html in {flags.out}, and {kept}")
 
 
@@ -141,6 +146,14 @@ def _progress(started: float, budget: float) -> Iterator[Callable[[str, Sequence
                 last = now, best
 
         yield show
+
+
+def _faults_to_show(finding: Finding) -> list[Trial]:
+    """The first wrong result, or else the first fault of a search in which nothing else ran."""
+    others = [trial for trial in finding.trials[1:] if trial.outcome.state != "repeat"]
+    wrong = [trial for trial in others if trial.outcome.state == "wrong"]
+    any_ran = any(trial.outcome.state == "ok" for trial in others)
+    return (wrong if wrong or any_ran else others)[:1]
 
 
 def _describe(finding: Finding, is_modelled: bool) -> str:

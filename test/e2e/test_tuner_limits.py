@@ -176,3 +176,9 @@ def test_a_gpu_is_timed_without_copies(monkeypatch, outside_tool, has_memrefs):
     assert calls.count("launch") == 4 * 10 * launches > 0
     assert "upload" not in calls[calls.index("launch") :] and calls[-1] == "wait"
     assert all(map(np.array_equal, before, task.arguments))
+
+
+def test_a_grid_with_no_legal_point_says_why(tool, tmp_path):
+    (path := tmp_path / "typo.sched").write_text("version 2\nparam n=2,4\nmatmol: split i $n\n")
+    _, said, notes = tool(f"irc-tune {MATMUL} --schedule {path} --jobs 1 --out {tmp_path}")
+    assert "2 illegal" in said and "trial 1 of matmul, illegal" in notes and "matmol" in notes
