@@ -155,14 +155,14 @@ GATHER = """func.func @main(%x: tensor<4xi8>, %at: index) -> tensor<3xi8> {
 
 def test_a_files_name_in_the_messages_of_checks(command, outside_tool):
     """It need not be UTF-8."""
+    gcc, *_ = map(outside_tool, ["gcc", "g++", "cc"])
     name = os.fsdecode(b'\xff\xc3\xa9 "a" ??=\n#error %n\\.mlir')
     Path(name).write_text(GATHER)
     command("translate", name, "--to-vta", "-o", "vta.c")
     command("translate", name, "--to-cuda", "-o", "gpu.cu")
     command("translate", name, "--to-library", "--hat", "-o", "f.so")
     command("opt", name, "--mlir-print-debuginfo", "-o", "again.mlir")
-    subprocess.run([outside_tool("gcc"), *STRICT, "-fsyntax-only", "vta.c", "f.h"], check=True)
-    outside_tool("g++")
+    subprocess.run([gcc, *STRICT, "-fsyntax-only", "vta.c", "f.h"], check=True)
     kernels = [irc.compile(Path(name), "cuda-sim"), irc.compile(Path("again.mlir"))]
     for kernel in [*kernels, irc.load(Path("f.so"))]:
         with pytest.raises(irc.Error, match="outside") as failure:
