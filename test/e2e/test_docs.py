@@ -63,8 +63,8 @@ def test_a_stale_block_is_noticed(language, text, reader):
 
 
 @each(WRITTEN)
-def test_commands_and_files_in_sentences_exist(page):
-    for span in spans_of(page):
+def test_commands_and_files_in_sentences_and_synopses_exist(page):
+    for span in spans_of(page) + [each.text for each in blocks_of(page) if each.language == "text"]:
         name, *rest = span.split() or [""]
         if name in PROJECT["scripts"]:
             assert set(re.findall(r"(?<![\w-])--[\w-]+", span)) <= flags_of(name), span
