@@ -44,6 +44,16 @@ def nesting(depth: int, _: Path) -> Work:
     return compiling(function_text("%x: memref<1xf32>", [*loops, *body, "}" * len(loops)]))
 
 
+def divisions(count: int, _: Path) -> Work:
+    steps = "".join(" mod 1001" if n % 2 else " ceildiv 3 * 2" for n in range(count))
+    lines = [
+        "irc_affine.for %i = 0 to 1000 {",
+        f"%v = irc_affine.load %x[%i{steps}] : memref<1001xf32>",
+        "irc_affine.store %v, %y[%i] : memref<1001xf32> }",
+    ]
+    return compiling(function_text("%x: memref<1001xf32>, %y: memref<1001xf32>", lines))
+
+
 def rank(count: int, _: Path) -> Work:
     return compiling(_doubling([2] * count))
 
@@ -71,8 +81,8 @@ def inlined(ops: int, _: Path) -> Work:
 
 
 def alias(size: int, _: Path) -> Work:
-    """Each level holds the one before it twice."""
-    levels = size.bit_length() - 2 + (size.bit_count() > 1)
+    """Each level holds the one before it twice, so this is the last that fits or the next."""
+    levels = size.bit_length() - 3 + (size.bit_count() > 1)
     lines = ["#a0 = unit", *(f"#a{n + 1} = [#a{n}, #a{n}]" for n in range(levels))]
     function = f"func.func @main() attributes {{tree = #a{levels}}} {{ return }}"
     return compiling("\n".join([*lines, function]))
@@ -96,6 +106,7 @@ def _count(declarations: str) -> int:
 
 CASES: dict[str, Request] = {
     "MAX_NESTING": nesting,
+    "MAX_NESTED_DIVISIONS": divisions,
     "MAX_ALIAS_SIZE": alias,
     "MAX_RANK": rank,
     "MAX_BUFFER_BYTES": buffer,

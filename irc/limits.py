@@ -3,6 +3,9 @@
 MAX_NESTING = 64
 """Regions inside regions, and brackets in a type, an attribute, a subscript or a constraint."""
 
+MAX_NESTED_DIVISIONS = 16
+"""Divisions and remainders inside one another in a subscript. isl slows down sharply with each."""
+
 MAX_ALIAS_SIZE = 1 << 20
 """Attributes that one alias stands for. Each use of an alias is printed in full."""
 

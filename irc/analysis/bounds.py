@@ -11,6 +11,7 @@ from irc.analysis.loops import ancestors, interval_of, owner_of
 from irc.analysis.polyhedra import Instance, any_of, solve_given
 from irc.analysis.sizes import bounds_of, facts_before, is_counter, sizes_of, symbols_around
 from irc.dialects.affine import IfOp, TestOp
+from irc.dialects.building import error_at
 from irc.dialects.elements import is_dynamic
 from irc.dialects.indexed import AccessOp, IndexedOp, Lane
 from irc.index import Index, Interval, Ranges
@@ -40,6 +41,12 @@ def overrun(access: AccessOp) -> list[int] | None:
     if (witness := solve_given(facts, Instance(access).domain, outside)) is None:
         return None
     return [index.evaluate(defaultdict(int, witness)) for index in access.indices]
+
+
+def verify_bounds(access: AccessOp) -> None:
+    """Refuses an access that leaves its buffer whatever the arguments are."""
+    if access.fallback is None and is_static(access) and (at := overrun(access)) is not None:
+        raise error_at(access, f"this access reaches {at}, which is outside {access.source.type}")
 
 
 def is_static(access: AccessOp) -> bool:

@@ -121,15 +121,14 @@ def _verify_is_final(op: ToTensorOp) -> None:
 
 
 def _verify_access(op: AccessOp, frozen: set[SSAValue]) -> None:
-    from irc.analysis.bounds import is_static, overrun
+    from irc.analysis.bounds import verify_bounds
 
     type = op.source.type
     if not _is_plain(type):
         raise error_at(op, f"'{op.name}' does not support the type {type}")
     if op.WRITES:
         _verify_is_writable(op, op.source, frozen)
-    if op.fallback is None and is_static(op) and (subscripts := overrun(op)) is not None:
-        raise error_at(op, f"this access reaches {subscripts}, which is outside {type}")
+    verify_bounds(op)
 
 
 def _verify_is_writable(op: Operation, buffer: SSAValue, frozen: set[SSAValue]) -> None:

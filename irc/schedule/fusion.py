@@ -6,7 +6,7 @@ from math import prod
 
 from irc.analysis.loops import ancestors
 from irc.analysis.sizes import sizes_of
-from irc.dialects.building import position_of
+from irc.dialects.building import ops_in, position_of
 from irc.dialects.elements import shape_of
 from irc.dialects.tensor import AxesOp, ComputeOp, ReadOp, ReduceOp
 from irc.index import Interval
@@ -66,7 +66,7 @@ def _objection(producer: ComputeOp, consumer: ComputeOp) -> str | None:
     inner, outer = (
         sum(i.divisions for r in rs for i in r.indices) for rs in (producer.reads, reads)
     )
-    if len([*producer.walk(), *consumer.walk()]) > _MOST_FUSED_OPS or (
+    if len(ops_in(producer)) + len(ops_in(consumer)) > _MOST_FUSED_OPS or (
         (inner + 1) * (outer + 1) > _MOST_DIVISIONS and inner and outer
     ):
         return "the fused body would be too large"

@@ -24,6 +24,8 @@ _ZEROS: dict[tuple[bool, ...], str] = {
     (True, False, True, False): "utf-16-be",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_COLOUR = re.compile(r"^[^\n\"/#\x1b]*\x1b\[[0-9;]*m", re.MULTILINE)
+"""A terminal's code, before any string or comment on its line."""
 _SNIFFED = 4096
 
 
@@ -52,7 +54,11 @@ def decode(data: bytes, name: str) -> str:
         text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
     if "\0" in text or _CONTROL.search(text, 0, _SNIFFED):
         raise Error("this is a binary file, not text", start)
-    return normalize(text)
+    text = normalize(text)
+    if "\x1b" in text and (colour := _COLOUR.search(text)):
+        place = Position(name, 1 + text.count("\n", 0, colour.start()), 1 + colour[0].index("\x1b"))
+        raise Error("this text has a terminal's colour codes; save it without them", place)
+    return text
 
 
 def normalize(text: str) -> str:

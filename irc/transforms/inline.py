@@ -9,7 +9,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from irc.analysis.bounds import inside_conditions, is_safe
 from irc.analysis.loops import tidy
 from irc.dialects.affine import IndexOp, TestOp
-from irc.dialects.building import Builder, error_at, replace
+from irc.dialects.building import Builder, error_at, ops_in, ops_of, replace
 from irc.dialects.elements import is_dynamic, scalar_attribute, shape_of
 from irc.dialects.layout import LayoutOp
 from irc.dialects.names import fresh_name
@@ -22,9 +22,9 @@ from irc.transforms.editing import body_of, copy_ops, fold_index
 def check_inline(producer: ComputeOp | LayoutOp, user: Operation) -> None:
     """Refuses if `user`, a read or a change of layout, would lose a check by taking the body."""
     refusal = f"cannot inline '{producer.stage.data}'"
-    if any(isinstance(op, AssertOp) for op in producer.walk()):
+    if ops_of(producer, AssertOp):
         raise error_at(user, f"{refusal}: its assertion must hold for every element")
-    reads = (op for op in (*producer.walk(), user) if isinstance(op, ReadOp))
+    reads = (op for op in (*ops_of(producer, ReadOp), user) if isinstance(op, ReadOp))
     guarded = not isinstance(user, ReadOp) or user.fallback is not None
     for unsafe in (read for read in reads if not is_safe(read)):
         if unsafe is user or guarded:
@@ -49,7 +49,7 @@ def inline(read: ReadOp) -> None:
     assert read.parent is not None
     copies = list(read.parent.ops)
     copies = copies[copies.index(previous) + 1 if previous else 0 : copies.index(read)]
-    for op in (nested for copy in copies for nested in copy.walk()):
+    for op in (nested for copy in copies for nested in ops_in(copy)):
         if isinstance(op, ReadOp) and read.fallback is not None and op.fallback is None:
             op.otherwise = scalar_attribute(0, op.result.type)
         if isinstance(op, ReduceOp) and isinstance(consumer, ComputeOp):

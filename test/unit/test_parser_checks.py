@@ -5,8 +5,23 @@ from itertools import islice
 import pytest
 from parser_checks import CHECKS, SAMPLES
 
+LOOP = """func.func @main(%x: memref<4xf32>) {{
+  {0}.for %i = 0 to {1} {{
+    %v = {0}.load %x[%i{2}] : memref<4xf32>
+    {0}.store %v, %x[0] : memref<4xf32>
+  }}
+  return
+}}"""
+HUGE = 2**63 - 1
+STEPS = [f" * {HUGE}" * 30, f" floordiv {HUGE}" * 30, " ceildiv 3 * 2 mod 1001" * 20]
 FOUND = {
     "ir": [
+        *(
+            LOOP.format(dialect, 4, steps)
+            for dialect in ("affine", "irc_affine")
+            for steps in STEPS
+        ),
+        LOOP.format("affine", 5, ""),
         "%0 = arith.constant other<[1, 2]> : tensor<2xi32>",
         "%0 = arith.constant !other.type : i32",
         """func.func @main(%a: memref<16xi8>) {

@@ -48,6 +48,7 @@ def test_encodings_read_like_a_clean_file(encoding, newline):
         (b"ML\xefR\x0d", "MLIR bytecode"),
         (b"\x7fELF\x02\x01\x01\x00", "binary file"),
         (CLEAN.encode("utf-16")[:-1], "not valid UTF-16"),
+        (b"\x1b[32m" + CLEAN.encode(), "colour codes"),
     ],
 )
 def test_other_files_are_refused(data, message):

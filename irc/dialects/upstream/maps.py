@@ -19,7 +19,8 @@ from xdsl.ir.affine import (
     AffineSymExpr,
 )
 
-from irc.index import Index, Variable
+from irc.index import Division, Index, Variable
+from irc.limits import MAX_NESTED_DIVISIONS
 
 _DIVISIONS = {
     AffineBinaryOpKind.FloorDiv: Index.__floordiv__,
@@ -33,7 +34,8 @@ def indices_of(
 ) -> tuple[Index, ...]:
     """The map's results, given what each dimension and then each symbol stands for.
 
-    Raises ValueError for a product of two variables, or a divisor that is not a positive constant.
+    Raises ValueError for a product of two variables, a divisor that is not a positive constant, or
+    a result that is past a limit.
     """
     data = affine_map.data if isinstance(affine_map, AffineMapAttr) else affine_map
     count = data.num_dims + data.num_symbols
@@ -55,15 +57,37 @@ def index_of(expression: AffineExpr, dims: Sequence[Index], symbols: Sequence[In
             return symbols[expression.position]
     assert isinstance(expression, AffineBinaryOpExpr)
     left, right = index_of(expression.lhs, dims, symbols), index_of(expression.rhs, dims, symbols)
-    if expression.kind == AffineBinaryOpKind.Add:
+    index = _combined(expression.kind, left, right)
+    if excess := excess_of(index):
+        raise ValueError(excess)
+    return index
+
+
+def excess_of(index: Index) -> str | None:
+    """What keeps `index` from being a subscript, if its dividends are fit to be."""
+    divisors = (atom.divisor for atom in index.terms if isinstance(atom, Division))
+    if max(map(abs, (index.constant, *index.terms.values(), *divisors))) >= 1 << 63:
+        return "the constants of an index combine to a number that is out of range for i64"
+    if _nested_divisions(index) > MAX_NESTED_DIVISIONS:
+        return f"divisions nest deeper than the limit of {MAX_NESTED_DIVISIONS}"
+    return None
+
+
+def _nested_divisions(index: Index) -> int:
+    dividends = (atom.dividend for atom in index.terms if isinstance(atom, Division))
+    return max((1 + _nested_divisions(dividend) for dividend in dividends), default=0)
+
+
+def _combined(kind: AffineBinaryOpKind, left: Index, right: Index) -> Index:
+    if kind == AffineBinaryOpKind.Add:
         return left + right
-    if expression.kind == AffineBinaryOpKind.Mul:
+    if kind == AffineBinaryOpKind.Mul:
         if not (left.is_constant or right.is_constant):
             raise ValueError("an index multiplies two variables; one factor must be a constant")
         return right * left.constant if left.is_constant else left * right.constant
     if not right.is_constant:
         raise ValueError("an index is divided by a variable; a divisor must be a constant")
-    return _DIVISIONS[expression.kind](left, right.constant)
+    return _DIVISIONS[kind](left, right.constant)
 
 
 def projection(rank: int, dims: Iterable[int]) -> AffineMapAttr:

@@ -12,7 +12,7 @@ from typing import Any
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
-from irc.analysis.bounds import inside_conditions, is_affine, is_static, overrun
+from irc.analysis.bounds import inside_conditions, is_affine, is_static, overrun, verify_bounds
 from irc.analysis.loops import ancestors, is_defined_in
 from irc.analysis.polyhedra import Instance, all_of, cases_of
 from irc.analysis.sizes import (
@@ -44,6 +44,7 @@ _INFALLIBLE = (
 
 def hoist_checks(accesses: list[AccessOp]) -> None:
     for access in accesses:
+        verify_bounds(access)  # The verifier would take it for a fault of the import.
         if access.fallback is None and is_affine(access) and not is_static(access):
             conditions, nest = inside_conditions(access), _nest_around(access)
             if conditions and nest is not None:

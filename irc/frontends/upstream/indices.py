@@ -24,6 +24,7 @@ from irc.dialects.elements import INDEX
 from irc.dialects.scalars import scalar_op
 from irc.dialects.sizes import canonical
 from irc.dialects.sizes import value_of as value_of
+from irc.dialects.upstream.maps import excess_of
 from irc.frontends.upstream.rules import producer_of, property_of
 from irc.index import Index, Interval
 from irc.limits import MAX_SYMBOL
@@ -116,7 +117,8 @@ def _may_wrap(index: Index) -> bool:
 
 def _is_small(index: Index) -> bool:
     weights = (index.constant, *index.terms.values())
-    return max(map(abs, weights)) < _LARGEST_WEIGHT and len(index.format(lambda _: "")) < 400
+    is_short = len(index.format(lambda _: "")) < 400
+    return is_short and max(map(abs, weights)) < _LARGEST_WEIGHT and not excess_of(index)
 
 
 def indices_from(values: Iterable[SSAValue | int]) -> list[Index]:
@@ -139,7 +141,8 @@ def bounds_from(value: SSAValue, extremum: str) -> list[Index]:
 
 def combine(builder: Builder, name: str, a: Index, b: Index) -> Index:
     """The `arith` op `name` on two expressions. It is built only if the result is not affine."""
-    if name in _AFFINE and (found := _AFFINE[name](a, b)) is not None:
+    found = _AFFINE[name](a, b) if name in _AFFINE else None
+    if found is not None and not excess_of(found):
         return found
     return Index.of(builder.value(scalar_op(name, [value_of(builder, a), value_of(builder, b)])))
 
@@ -164,8 +167,8 @@ def apply_map(builder: Builder, map: AffineMap, operands: Sequence[SSAValue]) ->
         a, b = convert(expression.lhs), convert(expression.rhs)
         if expression.kind != AffineBinaryOpKind.Mod:
             return combine(builder, _OP_FOR_KIND[expression.kind], a, b)
-        if _is_divisor(b):
-            return a % b.constant
+        if _is_divisor(b) and not excess_of(remainder := a % b.constant):
+            return remainder
         return a - combine(builder, "arith.muli", combine(builder, "arith.floordivsi", a, b), b)
 
     return [convert(result) for result in map.results]
