@@ -29,6 +29,7 @@ from xdsl.irdl import (
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from irc.dialects.base import Op
+from irc.dialects.building import ops_of
 from irc.dialects.elements import ELEMENT_TYPES, INDEX, element_of, shape_of, tensor_of
 from irc.dialects.indexed import SCALAR_CONSTRAINT, AccessOp, Scalar, Subscript, require
 from irc.dialects.names import is_loop_name
@@ -149,7 +150,7 @@ class ComputeOp(AxesOp):
 
     @property
     def reads(self) -> list[ReadOp]:
-        return [op for op in self.walk() if isinstance(op, ReadOp)]
+        return ops_of(self, ReadOp)
 
     def verify_(self) -> None:
         require(self.stage.data, "a stage needs a name")
