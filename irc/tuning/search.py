@@ -21,8 +21,8 @@ _LEAST_GAIN = 0.02
 _RACE_SECONDS = 2.0
 """Set aside for the finalists, unless one turn each takes longer."""
 _CALLS_IN_A_TURN = 4
-_OUT_OF_REACH = 2.0
-"""A trial that took this many times as long as the fastest is no finalist."""
+_OUT_OF_REACH, _CHEAP_CALL = 2.0, 0.01
+"""A trial that took this many times as long as the fastest is raced only if that is cheap."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _for_the_race(default: Outcome, deadline: float) -> float:
 def _finals(task: Task, space: Space, trials: Sequence[Trial], rig: Rig) -> Mapping[int, float]:
     """The first time of the fastest is lucky, and the machine's speed drifts between trials."""
     times = {t.number: t.outcome.seconds for t in trials if t.outcome.seconds is not None}
-    reach = _OUT_OF_REACH * min(times.values())
+    reach = max(_OUT_OF_REACH * min(times.values()), _CHEAP_CALL)
     near = [number for number, seconds in times.items() if number and seconds <= reach]
     numbers = [0, *sorted(near, key=times.__getitem__)[:_FINALISTS]]
     if len(numbers) == 1 or task.options.target in MODELLED:

@@ -84,14 +84,14 @@ class Pretender:
         for at, candidate in enumerate(candidates):
             self.now += 1
             rank = sum(candidate.ranks.values())
-            seconds = (1 + rank) * (1.1e-3 if task.name == "a" else 1e-3)
+            seconds = (1 + rank) * (0.011 if task.name == "a" else 0.01)
             knobs = [Knob(task.name, task.name, "tile", str(rank), 10)]
             yield at, Outcome("ok", seconds, "", str(candidate), knobs, self.machine)
 
     def race(self, task, candidates):
         self.now += 2
         self.races.append(candidates)
-        return [1e-3] * len(candidates)
+        return [0.01] * len(candidates)
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_a_short_budget_goes_to_the_dearest_kernel(pretend):
     assert rig.now <= 7.5
 
 
-def test_a_trial_that_cannot_win_is_not_raced(pretend):
+def test_a_slow_trial_that_cannot_win_is_not_raced(pretend):
     _, (finding,), rig = pretend(MATMUL, 60)
     assert len(finding.trials) == 10 and [len(race) for race in rig.races] == [2]
 
