@@ -46,7 +46,7 @@ def trials_figure(finding: Finding, is_modelled: bool) -> Figure:
         cross = {"symbol": "x", "size": 8, "color": [_colour_of(state) for state in states]}
         traces.append(_dots(untimed, states, marker=cross, yaxis="y2", showlegend=False))
     is_wide = 0 < _LINEAR_SPREAD * lowest[-1] < max(times.values())
-    scale = {"type": "log"} if is_wide else {"rangemode": "tozero"}
+    scale = {"type": "log", "tickformat": "~g"} if is_wide else {"rangemode": "tozero"}
     title = f"{'modelled ' * is_modelled}time ({unit})"
     return figure(
         traces,

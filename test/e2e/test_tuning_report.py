@@ -97,3 +97,10 @@ def test_a_network_has_an_overview_and_modelled_times_say_so(browse, tmp_path):
     assert (seen["dots"], seen["menus"]) == ([2, 8, 8], [0, 1, 1])
     assert seen["axes"] == ["modelled time (ms)"] * 3 and "measured" not in seen["words"].lower()
     assert seen["words"].count("The default stays, at 4.00 ms (modelled)") == 2
+
+
+def test_a_logarithmic_axis_spells_out_its_numbers(browse, tmp_path):
+    finding = replace(UNTUNED, trials=[TRIALS[0], trial(1, 4, "i j", 0.09)])
+    ticks = opened(browse, tmp_path, Result("p", "m", False, [finding]), 'return texts(".ytick")')
+    numbers = [*map(float, ticks)]
+    assert len(numbers) > 3 and numbers == sorted({*numbers})
