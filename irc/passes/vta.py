@@ -15,7 +15,7 @@ from irc.passes.loops import VirtualThreadsPass
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass, SimplifyPass
 from irc.passes.pipeline import FunctionPass
 from irc.passes.targets import OPENING, TargetPipeline, steps_on_loops, steps_on_tensors
-from irc.passes.tensors import FoldConstantsPass, FusePass
+from irc.passes.tensors import FoldConstantsPass, FusePass, WidenAccumulatorsPass
 from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
 from irc.schedule.vta.layers import schedule_layers
@@ -30,6 +30,7 @@ def vta_passes(vta: Vta, schedule: Schedule | None = None) -> Sequence[ModulePas
         SimplifyPass(keep_loops=True),
         *steps_on_tensors(schedule),
         FusePass(),
+        WidenAccumulatorsPass(),
         VtaLayersPass(vta.file),
         # No fusion follows, since DMA needs each operand packed in memory.
         FoldConstantsPass(),

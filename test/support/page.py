@@ -18,7 +18,7 @@ fast numerics. `test/e2e/test_support.py` does so again, and fails unless every 
 
 | Cell | Means |
 |---|---|
-| yes | each element is the reference's: exactly, or for an f32 `x` within 2e-5 * (1 + abs(x)) |
+| yes | each element is the reference's: a float `x` within 2e-5 (1 + abs(x)), or 2e-2 in 16 bits |
 | host | so it is, but the operator [runs on the CPU](vta.md#what-runs-where) and leaves VTA idle |
 | refused | compiling gives an error with a place in the source and the reason |
 

@@ -142,6 +142,14 @@ one(
     f"{{ arith.addf }} ins(%a : {F}) outs(%column : {COLUMN}) dimensions = [1]",
     COLUMN,
 )
+_LONG, _TOTALS = "tensor<3x2000xbf16>", "tensor<3xbf16>"
+add(  # Only a sum that is kept in f32 comes near enough.
+    "linalg.reduce",
+    f"%r = linalg.reduce {{ arith.addf }} ins(%a : {_LONG}) outs(%b : {_TOTALS}) dimensions = [1]",
+    _TOTALS,
+    "bf16",
+    {"a": _LONG, "b": _TOTALS},
+)
 one(
     "linalg.transpose",
     f"ins(%tiles : {TILES}) outs(%tiles : {TILES}) permutation = [1, 0, 2]",
