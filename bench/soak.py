@@ -102,8 +102,8 @@ def main() -> int:
     print("| Run | Resident MB | New mappings, files, threads |\n|---|---|---|")
     with TemporaryDirectory() as folder:
         os.environ.update(IRC_CACHE_DIR=folder, IRC_CACHE_MB="64")
-        runs = [(name, _compile, flags.compiles) for name in ("compiles", "loads from the cache")]
-        runs += [(name, call, flags.calls) for name, call in _calls().items()]
+        runs = [(name, call, flags.calls) for name, call in _calls().items()]
+        runs[:0] = [(n, _compile, flags.compiles) for n in ("compiles", "loads from the cache")]
         are_flat = [soak(*run) for run in runs if run[2] > 1]
     return int(not all(are_flat))
 

@@ -25,7 +25,7 @@ HANG_SECONDS = 10
 MEMORY_BYTES = 6 << 30
 
 TOKEN = re.compile(rb"[%@#!^$]?[A-Za-z_][\w.-]*|%?[0-9]+|\s+|.", re.S)
-EDGES = [str(n).encode() for n in (0, 1, -1, 2, 17, 4097, 2**31, 2**63 - 1, -(2**63), 10**30)]
+EDGES = [str(n).encode() for n in (*range(-1, 10), 17, 4097, 2**31, 2**63 - 1, -(2**63), 10**30)]
 
 
 class Hang(BaseException):
@@ -99,7 +99,8 @@ def fuzz(parser, seconds, folder):
     signal.signal(signal.SIGVTALRM, hang)
     flags = [f"-max_total_time={seconds}", f"-max_len={LONGEST_TEXT}", "-print_final_stats=1"]
     flags += [f"-timeout={6 * HANG_SECONDS}", "-artifact_prefix=faults/", "-verbosity=0"]
-    mutator = Mutator(samples, atheris.Mutate)
+    # `Fuzz` replaces `atheris.Mutate`, so it is looked up at each call.
+    mutator = Mutator(samples, lambda data, longest: atheris.Mutate(data, longest))
     atheris.Setup([sys.argv[0], str(corpus), *flags], check, custom_mutator=mutator)
     atheris.Fuzz()
 
@@ -133,6 +134,8 @@ def main():
         child.start()
         child.join()
         statuses.append(child.exitcode)
+        if child.exitcode:
+            print(f"the fuzzer of {parser} ended with status {child.exitcode}", file=sys.stderr)
     found = sorted(path for path in faults.iterdir() if path.suffix != ".txt")
     print(f"{len(found)} faults", *found, sep="\n")
     return int(bool(found) or any(statuses))

@@ -43,7 +43,11 @@ def precedes(first: Operation, second: Operation) -> bool:
 
 def in_order(ops: Iterable[OpT]) -> list[OpT]:
     """Ops of one block, as they stand in it."""
-    return sorted(ops, key=cmp_to_key(lambda a, b: -1 if precedes(a, b) else 1))
+
+    def compare(first: Operation, second: Operation) -> int:
+        return -1 if precedes(first, second) else 1
+
+    return sorted(ops, key=cmp_to_key(compare))
 
 
 def owner_of(value: SSAValue) -> Operation:

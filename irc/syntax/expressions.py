@@ -35,6 +35,8 @@ ReadLeaf = Callable[[Cursor], AffineExpr]
 _PRODUCTS = {"*": Kind.Mul, "floordiv": Kind.FloorDiv, "ceildiv": Kind.CeilDiv, "mod": Kind.Mod}
 _PRODUCT_NAMES = {kind: name for name, kind in _PRODUCTS.items()}
 _ZERO, _MINUS_ONE = AffineConstantExpr(0), AffineConstantExpr(-1)
+_LOWEST = -(1 << 63)
+"""Its negation is no i64."""
 _SUM, _PRODUCT, _OPERAND = range(3)
 
 _Tree = tuple[AffineExpr, int]
@@ -55,7 +57,7 @@ def read_expression(text: Cursor, leaf: ReadLeaf) -> AffineExpr:
         return AffineBinaryOpExpr(kind, left[0], right[0]), limited(max(left[1], right[1]) + 1)
 
     def operand(text: Cursor, depth: int) -> _Tree:
-        if text.next.type == "NUMBER":
+        if text.ahead(text.at("-")).type == "NUMBER":
             return AffineConstantExpr(text.integer()), 0
         if text.accept("-"):
             inner, height = operand(text, limited(depth + 1))
@@ -158,7 +160,7 @@ def _read_variables(text: Cursor) -> tuple[int, int, ReadLeaf]:
 
 
 def _negated(expression: AffineExpr) -> AffineExpr:
-    if isinstance(expression, AffineConstantExpr):
+    if isinstance(expression, AffineConstantExpr) and expression.value != _LOWEST:
         return AffineConstantExpr(-expression.value)
     return AffineBinaryOpExpr(Kind.Mul, expression, _MINUS_ONE)
 
@@ -166,7 +168,7 @@ def _negated(expression: AffineExpr) -> AffineExpr:
 def _negation_of(expression: AffineExpr) -> AffineExpr | None:
     """What `_negated` was given, if it made `expression`."""
     match expression:
-        case AffineConstantExpr(value=value) if value < 0:
+        case AffineConstantExpr(value=value) if _LOWEST < value < 0:
             return AffineConstantExpr(-value)
         case AffineBinaryOpExpr(kind=Kind.Mul, lhs=inner, rhs=AffineConstantExpr(value=-1)):
             return None if isinstance(inner, AffineConstantExpr) else inner

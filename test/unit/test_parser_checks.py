@@ -21,7 +21,8 @@ FOUND = {
             for dialect in ("affine", "irc_affine")
             for steps in STEPS
         ),
-        LOOP.format("affine", 5, ""),
+        *(LOOP.format("affine", bound, "") for bound in (5, -(2**63))),
+        *(LOOP.format("affine", 4, f" {sign} {-(2**63)}") for sign in "+-"),
         "%0 = arith.constant other<[1, 2]> : tensor<2xi32>",
         "%0 = arith.constant !other.type : i32",
         """func.func @main(%a: memref<16xi8>) {
