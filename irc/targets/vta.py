@@ -214,7 +214,8 @@ def _halvings(vta: Vta, memory: str, kind: str) -> float:
 
 class _Config:
     def __init__(self, path: Path) -> None:
-        self._file = SourceName.of(str(path), read_file(path).decode(errors="replace"))
+        data = read_file(path)
+        self._file = SourceName.of(str(path), data.decode(json.detect_encoding(data), "replace"))
         try:
             self.entries: dict[str, Any] = json.loads(self._file.text)
         except json.JSONDecodeError as problem:

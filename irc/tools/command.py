@@ -8,8 +8,8 @@ import signal
 import sys
 import traceback
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -148,6 +148,14 @@ def read_input(path: Path) -> tuple[str, str]:
 
     name = "<stdin>" if path == STANDARD_STREAM else str(path)
     return decode(read_file(path), name), name
+
+
+def spare_input(source: Path, outputs: Iterable[Path]) -> None:
+    """Raises if writing one of `outputs` would replace the program."""
+    for output in outputs:
+        with suppress(OSError):
+            if source != STANDARD_STREAM and source.is_file() and output.samefile(source):
+                raise Error(f"will not replace '{output}', which is the input")
 
 
 def job_starter(flags: Namespace) -> Callable[[str], Job]:

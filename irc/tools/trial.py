@@ -26,7 +26,7 @@ from irc.errors import Error, FaultWarning
 from irc.files import STANDARD_STREAM, is_standard_output, make_folders, write_files
 from irc.tools.arrays import load_arguments, to_npz
 from irc.tools.cluster import connect, print_note
-from irc.tools.command import ending_at_ctrl_c, job_starter
+from irc.tools.command import ending_at_ctrl_c, job_starter, spare_input
 from irc.tools.comparison import describe_check
 from irc.tools.findings import SIMULATORS
 from irc.tools.models import cache_sources
@@ -59,6 +59,7 @@ def _run_trial(flags: Namespace, remote: RemoteCpu | None) -> None:
     exports = {name: path for name in ("trace", "dump") if (path := getattr(flags, name))}
     named |= {f"--{name}": path for name, path in exports.items()}
     paths = {flag: path for flag, path in named.items() if path is not None}
+    spare_input(flags.input, paths.values())
     for first, second in combinations(paths, 2):
         if paths[first] == paths[second]:
             raise Error(f"{first} and {second} both name '{paths[first]}'")

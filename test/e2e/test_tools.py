@@ -245,3 +245,11 @@ def test_run_takes_open_sizes_from_the_inputs_or_picks_one(tool):
     assert "out0: float32[3] = 2.0, 4.0, 6.0" in tool("irc-run in.mlir --inputs in.npz")[1]
     np.savez("in.npz", **INPUTS | {"arg0": np.float32([[1]])})
     assert "with shape (?,), got float32" in tool("irc-run in.mlir --inputs in.npz")[2]
+
+
+@pytest.mark.parametrize("command", ["irc-run --report", "irc-translate --to-llvm -o"])
+def test_an_output_does_not_replace_the_program(tool, tmp_path, command):
+    (path := tmp_path / "k.mlir").write_text(text := "func.func @main() { return }")
+    (link := tmp_path / "link").symlink_to(path)
+    status, _, error = tool(f"{command} {link} {path}")
+    assert (status, path.read_text()) == (1, text) and "which is the input" in error

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from vta_layers import write_config
 from vta_programs import BY_HAND, TWO_LAUNCHES, by_hand, launch_of, random_launch
 
 import irc
@@ -19,7 +20,7 @@ from irc.backends.vta.kernels import Kernel, all_three
 from irc.backends.vta.simulator import simulate
 from irc.dialects.building import ops_of
 from irc.dialects.vta import KernelOp, LaunchOp, TokenOp
-from irc.targets.vta import Vta
+from irc.targets.vta import Vta, vta_target
 
 MATMUL = """
 func.func @main(%a: tensor<20x40xi8>) -> tensor<20x24xi8> {
@@ -240,3 +241,10 @@ def test_another_build_is_compiled_for_and_checked_after_each_pass(tool, tmp_pat
     assert (status, errors) == (0, "") and "irc_vta.launch config [5, 15, 16, 20, 18] {" in text
     with pytest.raises(irc.Error, match="vta_config goes with the target 'vta-sim'"):
         irc.compile(MATMUL, vta_config="c.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_configuration_is_read_as_windows_saves_it(tmp_path, encoding):
+    path = write_config(tmp_path, "32x32")
+    path.write_text(path.read_text(), encoding)
+    assert vta_target(path).log_block == 5
