@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
 from math import log
 from random import Random
 from typing import ClassVar
@@ -138,7 +137,7 @@ class _Model:
         )
 
     def suggestions(self) -> Iterator[Point]:
-        for _ in count():
+        while True:
             with _quietly():
                 asked = self.study.ask(self._ranges)
             self.study.tell(asked, state=TrialState.FAIL)  # The sampler passes over these.

@@ -57,7 +57,15 @@ def entries_of(job: Job, findings: Sequence[Finding], is_written: bool) -> Mappi
     # A schedule from an earlier search would go before these choices.
     entries: dict[str, Entry] = {program_key(job): {"name": whole.name, "choices": {}, **about}}
     chosen = whole.best.outcome
+    searched = {
+        knob.kernel
+        for finding in findings
+        for knob in finding.trials[0].outcome.knobs
+        if len(finding.trials) > 1 and knob.name in finding.trials[0].values
+    }
     for kernel, labels in _choices(chosen).items():
+        if kernel not in searched:
+            continue  # The budget left it out, so an earlier search knows better.
         name = next(knob.stage for knob in chosen.knobs if knob.kernel == kernel)
         entries[kernel] = {"name": name, "program": whole.name, "choices": labels, **about}
     return entries

@@ -27,8 +27,9 @@ from irc.targets.cpu import cpu_target
 from irc.tuning.local import LocalRig
 from irc.tuning.networks import pieces_of
 from irc.tuning.ranking import Ranker
-from irc.tuning.records import Candidate, Options
+from irc.tuning.records import Candidate, Finding, Knob, Options, Outcome, Trial
 from irc.tuning.tasks import job_of, task_of
+from irc.tuning.tuner import entries_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MATMUL = EXAMPLES / "book" / "matmul.mlir"
@@ -96,7 +97,8 @@ def test_a_grid_is_searched_and_its_winner_is_kept(tool, tmp_path, outside_tool)
     np.testing.assert_allclose(kernel(a, b), a @ b, atol=1e-4)
     assert str(kernel.schedule) == (out / "best.sched").read_text()
     assert "default_seconds" in (out / "tuned_matmul.hat").read_text()
-    assert "matmul" in (out / "report.html").read_text()
+    page = (out / "report.html").read_text()
+    assert "<html" in page and str(kernel.schedule).splitlines()[-1] in page
 
 
 def test_a_missing_linker_is_reported_before_the_search(tool, tmp_path, monkeypatch):
@@ -278,6 +280,17 @@ def test_a_bad_database_is_refused_and_left_as_it_is(tool, tmp_path, content, me
         status, _, error = tool(f"{command} {path} {MATMUL}")
         assert status == 1 and message in error
     assert path.read_text() == content and not (tmp_path / "out").exists()
+
+
+def test_a_kernel_that_got_no_trial_keeps_its_entry():
+    def finding(kernels, values, count):
+        knobs = [Knob(kernel, kernel, "tile", "x", 2) for kernel in kernels]
+        trials = [Trial(n, {}, values, Outcome("ok", 1.0, knobs=knobs)) for n in range(count)]
+        return Finding("f", 1, 2, trials, {0: 1.0}, trials[0], {})
+
+    pieces = [finding("a", {"a.tile": "x"}, 2), finding("b", {"b.tile": "x"}, 1)]
+    entries = entries_of(job_of(MATMUL, Options()), [*pieces, finding("abc", {}, 2)], False)
+    assert entries.keys() & {*"abc"} == {"a"}
 
 
 def test_an_update_keeps_other_entries(tmp_path):
