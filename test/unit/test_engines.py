@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from irc.backends.engines.buses import QueuedBus
 from irc.backends.engines.ordering import Order, Tokens
-from irc.backends.engines.timeline import Task, Timeline, run_tasks
+from irc.backends.engines.timeline import Task, Timeline, run_tasks, time_tasks
 from irc.backends.engines.trace import trace_files
 
 
@@ -38,6 +39,25 @@ def test_tasks_share_a_resource_while_both_use_it():
     assert ends == [(0, 130), (0, 70), (70, 120), (70, 75)]
     busy = {"a": 130, "b": 75, "c": 50, "bus": 120}
     assert timeline().utilisation() == pytest.approx({k: n / 130 for k, n in busy.items()})
+
+
+def test_an_engine_with_two_queues_takes_the_ready_head_that_is_earliest_in_the_program():
+    tasks = [
+        Task("a", "", "", 15),
+        Task("b", "", "", 10, queue="x"),
+        *(Task("b", "", "", 10, queue="y") for _ in range(3)),
+    ]
+    assert time_tasks(tasks, [[], [0], [], [], []], {}, 100).starts == [100, 120, 100, 110, 130]
+
+
+def test_a_queued_bus_frees_the_engine_and_serves_one_transfer_at_a_time():
+    tasks = [
+        Task("a", "", "", 10, "bus", 100),
+        Task("a", "", "", 10, "bus", 5),
+        Task("b", "", "", 1),
+    ]
+    times = time_tasks(tasks, [[], [], [1]], {"bus": QueuedBus(latency=30)})
+    assert times == ([0, 10, 135], [130, 135, 136], [30, 130, 136])
 
 
 def test_the_trace_and_the_picture_are_well_formed():

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
+from irc.backends.engines.buses import Bus, SharedBus, Transfer
 from irc.backends.engines.ordering import Waits
-
-_NEGLIGIBLE = 1e-6
 
 
 class Task(NamedTuple):
@@ -22,6 +22,8 @@ class Task(NamedTuple):
     cycles: float
     resource: str | None = None
     shared_cycles: float = 0
+    queue: str = ""
+    """Which of its engine's queues it is in. Only the tasks of one queue keep their order."""
 
 
 class Span(NamedTuple):
@@ -63,44 +65,101 @@ class Timeline:
         )
 
 
+class Times(NamedTuple):
+    """For each task."""
+
+    starts: list[float]
+    ends: list[float]
+    shared_from: list[float]
+
+
 def run_tasks(tasks: Sequence[Task], waits: Waits) -> tuple[Span, ...]:
-    """Starts each task as early as it can. Those that use a resource at once share it equally.
+    starts, ends, shared_from = time_tasks(tasks, waits, {})
+    return tuple(map(Span, tasks, starts, shared_from, ends))
 
-    The waits must hold no deadlock.
+
+def time_tasks(
+    tasks: Sequence[Task], waits: Waits, buses: Mapping[str, Bus], start: float = 0.0
+) -> Times:
+    """Starts each task as early as it can, from `start` on. The waits must hold no deadlock.
+
+    An engine with several queues takes the head that is ready first, and of those that are ready
+    together the earliest in the program. A resource that is not in `buses` is a `SharedBus`.
     """
-    queues: defaultdict[str, deque[int]] = defaultdict(deque)
-    for number, task in enumerate(tasks):
-        queues[task.engine].append(number)
-    now, running, spans = 0.0, dict[str, _Running](), dict[int, Span]()
-    while len(spans) < len(tasks):
-        for engine, queue in queues.items():
-            if queue and engine not in running and all(w in spans for w in waits[queue[0]]):
-                number = queue.popleft()
-                running[engine] = _Running(number, tasks[number], now, tasks[number].cycles)
-        slowdowns = _slowdowns(running.values())
-        step = min(each.left * slowdown for each, slowdown in slowdowns)
-        now += step
-        for each, slowdown in slowdowns:
-            each.left -= step / slowdown
-            if each.left < _NEGLIGIBLE and each.shared_from is None:
-                each.shared_from, each.left = now, each.task.shared_cycles
-            if each.left < _NEGLIGIBLE and each.shared_from is not None:
-                spans[each.number] = Span(each.task, each.start, each.shared_from, now)
-                del running[each.task.engine]
-    return tuple(spans[number] for number in range(len(tasks)))
+    return _Run(tasks, waits, buses, start).finish()
 
 
-@dataclass
-class _Running:
-    number: int
-    task: Task
-    start: float
-    left: float
-    """The cycles that its present part would need with nothing in its way."""
-    shared_from: float | None = None
+class _Run:
+    """A time that is not yet known is infinite."""
 
+    def __init__(
+        self, tasks: Sequence[Task], waits: Waits, buses: Mapping[str, Bus], start: float
+    ) -> None:
+        self._tasks, self._waits = tasks, waits
+        self._buses = defaultdict[str, Bus](SharedBus, buses)
+        queues = defaultdict[tuple[str, str], deque[int]](deque)
+        for number, task in enumerate(tasks):
+            queues[task.engine, task.queue].append(number)
+        counts = Counter(engine for engine, _ in queues)
+        self._queues = [(name, queue, counts[name] > 1) for (name, _), queue in queues.items()]
+        """Each with its engine, and whether that has other queues."""
+        self._free = dict.fromkeys(counts, start)
+        self._times = Times(*([inf] * len(tasks) for _ in Times._fields))
 
-def _slowdowns(running: Iterable[_Running]) -> list[tuple[_Running, int]]:
-    used = [(each, None if each.shared_from is None else each.task.resource) for each in running]
-    resources = [resource for _, resource in used]
-    return [(each, resources.count(resource) if resource else 1) for each, resource in used]
+    def finish(self) -> Times:
+        while True:
+            start, queue = self._run_ahead()
+            first = None
+            for bus in self._buses.values():
+                if bus.next_change <= start and bus.next_change < inf:
+                    start, first = bus.next_change, bus
+            if first is not None:
+                self._settle(first, first.advance())
+            elif queue is not None:
+                self._start(queue.popleft(), start)
+            else:
+                assert inf not in self._times.ends, "the waits hold a deadlock"
+                return self._times
+
+    def _run_ahead(self) -> tuple[float, deque[int] | None]:
+        """Runs the tasks that compete with no other. Gives the next one's start, and its queue.
+
+        Only competitors must start in the order of time, which spares most tasks that search.
+        """
+        tasks, waits, ends, free = self._tasks, self._waits, self._times.ends, self._free
+        moved = True
+        while moved:
+            moved, soonest, first = False, inf, None
+            for engine, queue, has_rivals in self._queues:
+                while queue:
+                    number, start = queue[0], free[engine]
+                    for earlier in waits[number]:
+                        if ends[earlier] > start:
+                            start = ends[earlier]
+                    if start == inf:
+                        break
+                    if has_rivals or tasks[number].resource is not None:
+                        if start < soonest or (start == soonest and first and number < first[0]):
+                            soonest, first = start, queue
+                        break
+                    self._start(queue.popleft(), start)
+                    moved = True
+        return soonest, first
+
+    def _start(self, number: int, start: float) -> None:
+        task, times = self._tasks[number], self._times
+        times.starts[number] = start
+        self._free[task.engine] = issued = start + task.cycles
+        if task.resource is None:
+            times.shared_from[number] = times.ends[number] = issued
+            return
+        bus = self._buses[task.resource]
+        if bus.stalls:
+            self._free[task.engine] = inf
+        self._settle(bus, bus.accept(number, start, issued, task.shared_cycles))
+
+    def _settle(self, bus: Bus, transfers: list[Transfer]) -> None:
+        for number, shared_from, end in transfers:
+            self._times.shared_from[number], self._times.ends[number] = shared_from, end
+            if bus.stalls:
+                self._free[self._tasks[number].engine] = end

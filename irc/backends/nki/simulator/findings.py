@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from irc.backends.engines.timeline import Span, Task, Timeline
+from irc.backends.engines.timeline import Span, Task, Timeline, Times
 from irc.backends.nki.simulator.stream import DMA, LOADS, STORES, Instruction
-from irc.backends.nki.simulator.timing import Times
+from irc.backends.nki.simulator.timing import DMA_ISSUE, DMA_TRANSFER
 from irc.targets.trainium import ENGINES, Trainium
 
-DMA_ISSUE, DMA_TRANSFER, LAUNCH = "dma issue", "dma transfer", "launch"
+LAUNCH = "launch"
 _DMA_KINDS = {LOADS: "load", STORES: "store"}
 
 
@@ -54,7 +54,7 @@ class Findings:
     @cached_property
     def timeline(self) -> Timeline:
         """In cycles of the tensor engine. A DMA has a span for its issue and one for its bytes."""
-        clock, (starts, ends) = self.machine.tensor_ghz, self.times
+        clock, (starts, ends, _) = self.machine.tensor_ghz, self.times
         spans: list[Span] = []
 
         def add(resource: str, kind: str, label: str, start: float, end: float) -> None:
