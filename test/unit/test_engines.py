@@ -57,7 +57,7 @@ def test_a_queued_bus_frees_the_engine_and_serves_one_transfer_at_a_time():
         Task("b", "", "", 1),
     ]
     times = time_tasks(tasks, [[], [], [1]], {"bus": QueuedBus(latency=30)})
-    assert times == ([0, 10, 135], [130, 135, 136], [30, 130, 136])
+    assert times == ([0, 10, 135], [130, 135, 136])
 
 
 def test_the_trace_and_the_picture_are_well_formed():

@@ -9,8 +9,8 @@ from typing import ClassVar
 
 _NEGLIGIBLE = 1e-6
 
-Transfer = tuple[int, float, float]
-"""A task, when it gets the bus, and when it ends."""
+Transfer = tuple[int, float]
+"""A task, and when its transfer ends."""
 
 
 class Bus(ABC):
@@ -41,8 +41,8 @@ class SharedBus(Bus):
     def __init__(self) -> None:
         self._now = 0.0
         self._coming: list[tuple[float, int, float]] = []
-        self._left: dict[tuple[int, float], float] = {}
-        """For each task on the bus and its arrival, the cycles that it would still need alone."""
+        self._left: dict[int, float] = {}
+        """For each task on the bus, the cycles that it would still need alone."""
 
     def accept(self, task: int, start: float, issued: float, cycles: float) -> list[Transfer]:
         heappush(self._coming, (issued, task, cycles))
@@ -55,14 +55,14 @@ class SharedBus(Bus):
             left[each] -= (now - self._now) / len(left)
         while coming and coming[0][0] <= now:
             _, task, cycles = heappop(coming)
-            left[task, now] = cycles
+            left[task] = cycles
         least = max(_NEGLIGIBLE, ulp(now))  # A smaller remainder may not move the clock.
         ended = [each for each, cycles in left.items() if cycles < least]
         for each in ended:
             del left[each]
         end = now + min(left.values()) * len(left) if left else inf
         self._now, self.next_change = now, min(end, coming[0][0]) if coming else end
-        return [(task, arrival, now) for task, arrival in ended]
+        return [(task, now) for task in ended]
 
 
 class QueuedBus(Bus):
@@ -74,6 +74,5 @@ class QueuedBus(Bus):
         self._latency, self._free = latency, 0.0
 
     def accept(self, task: int, start: float, issued: float, cycles: float) -> list[Transfer]:
-        turn = max(self._free, start + self._latency)
-        self._free = turn + cycles
-        return [(task, turn, self._free)]
+        self._free = max(self._free, start + self._latency) + cycles
+        return [(task, self._free)]

@@ -70,12 +70,12 @@ class Times(NamedTuple):
 
     starts: list[float]
     ends: list[float]
-    shared_from: list[float]
 
 
 def run_tasks(tasks: Sequence[Task], waits: Waits) -> tuple[Span, ...]:
-    starts, ends, shared_from = time_tasks(tasks, waits, {})
-    return tuple(map(Span, tasks, starts, shared_from, ends))
+    """Their spans, where every resource is a `SharedBus`."""
+    timed = zip(tasks, *time_tasks(tasks, waits, {}), strict=True)
+    return tuple(Span(task, start, start + task.cycles, end) for task, start, end in timed)
 
 
 def time_tasks(
@@ -104,7 +104,7 @@ class _Run:
         self._queues = [(name, queue, counts[name] > 1) for (name, _), queue in queues.items()]
         """Each with its engine, and whether that has other queues."""
         self._free = dict.fromkeys(counts, start)
-        self._times = Times(*([inf] * len(tasks) for _ in Times._fields))
+        self._times = Times([inf] * len(tasks), [inf] * len(tasks))
 
     def finish(self) -> Times:
         while True:
@@ -151,7 +151,7 @@ class _Run:
         times.starts[number] = start
         self._free[task.engine] = issued = start + task.cycles
         if task.resource is None:
-            times.shared_from[number] = times.ends[number] = issued
+            times.ends[number] = issued
             return
         bus = self._buses[task.resource]
         if bus.stalls:
@@ -159,7 +159,7 @@ class _Run:
         self._settle(bus, bus.accept(number, start, issued, task.shared_cycles))
 
     def _settle(self, bus: Bus, transfers: list[Transfer]) -> None:
-        for number, shared_from, end in transfers:
-            self._times.shared_from[number], self._times.ends[number] = shared_from, end
+        for number, end in transfers:
+            self._times.ends[number] = end
             if bus.stalls:
                 self._free[self._tasks[number].engine] = end

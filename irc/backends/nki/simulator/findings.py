@@ -54,7 +54,7 @@ class Findings:
     @cached_property
     def timeline(self) -> Timeline:
         """In cycles of the tensor engine. A DMA has a span for its issue and one for its bytes."""
-        clock, (starts, ends, _) = self.machine.tensor_ghz, self.times
+        clock, (starts, ends) = self.machine.tensor_ghz, self.times
         spans: list[Span] = []
 
         def add(resource: str, kind: str, label: str, start: float, end: float) -> None:
