@@ -3,10 +3,12 @@
     python test/fuzz_parsers.py [ir] [pipeline] [schedule] [--seconds N] [--folder DIR]
 
 The checks are in parser_checks.py. The folder keeps each parser's corpus, so a run goes on from the
-last, and in `faults` one text and its traceback for each line that failed.
+last, and in `faults` one text and its traceback for each line that failed. All times are CPU time,
+so a run may be slowed or stopped.
 """
 
 import argparse
+import gc
 import os
 import re
 import resource
@@ -17,11 +19,12 @@ import traceback
 from multiprocessing import Process
 from pathlib import Path
 from random import Random
+from time import process_time
 
 PARSERS = ("ir", "pipeline", "schedule")
-GUIDES = ["irc.syntax", "irc.dialects", "irc.frontends", "irc.passes", "irc.schedule"]
 LONGEST_TEXT = 2000
 HANG_SECONDS = 10
+REPORT_SECONDS = 30
 MEMORY_BYTES = 6 << 30
 
 TOKEN = re.compile(rb"[%@#!^$]?[A-Za-z_][\w.-]*|%?[0-9]+|\s+|.", re.S)
@@ -73,9 +76,11 @@ class Mutator:
 
 def fuzz(parser, seconds, folder):
     import atheris
+    from atheris.import_hook import HookManager
 
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-    with atheris.instrument_imports(include=GUIDES):
+    # `instrument_imports` also traces comparisons, which is slow and guides only edits of bytes.
+    with HookManager({"irc"}, set(), enable_loader_override=True, trace_dataflow=False):
         from parser_checks import CHECKS, SAMPLES
     samples = [text.encode() for text in SAMPLES[parser]()]
     (corpus := folder / parser).mkdir(exist_ok=True)
@@ -87,7 +92,18 @@ def fuzz(parser, seconds, folder):
         raise Hang
 
     def check(data):
+        nonlocal tried, next_report
+        if (now := process_time()) > min(seconds, next_report):
+            print(f"{parser}: {tried} texts in {now:.0f} s", flush=True)
+            next_report += REPORT_SECONDS
+        if now > seconds:
+            Path(running.name).unlink()
+            os._exit(0)
+        tried += 1
+        os.pwrite(running.fileno(), data, 0)
+        running.truncate(len(data))
         signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, 6 * HANG_SECONDS)  # Ends a hang outside Python.
         try:
             CHECKS[parser](data)
         except (Exception, Hang) as fault:
@@ -96,12 +112,16 @@ def fuzz(parser, seconds, folder):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
     os.chdir(folder)
+    tried, next_report = 0, REPORT_SECONDS
+    running = Path("faults", f"{parser}-ended").open("wb")  # noqa: SIM115
     signal.signal(signal.SIGVTALRM, hang)
-    flags = [f"-max_total_time={seconds}", f"-max_len={LONGEST_TEXT}", "-print_final_stats=1"]
-    flags += [f"-timeout={6 * HANG_SECONDS}", "-artifact_prefix=faults/", "-verbosity=0"]
+    flags = [f"-max_len={LONGEST_TEXT}", "-artifact_prefix=faults/", "-verbosity=0", "-reload=0"]
+    flags += [f"-{limit}={10**6}" for limit in ("timeout", "report_slow_units")]  # On the clock.
     # `Fuzz` replaces `atheris.Mutate`, so it is looked up at each call.
     mutator = Mutator(samples, lambda data, longest: atheris.Mutate(data, longest))
     atheris.Setup([sys.argv[0], str(corpus), *flags], check, custom_mutator=mutator)
+    gc.freeze()
+    gc.set_threshold(50_000)
     atheris.Fuzz()
 
 

@@ -46,14 +46,25 @@ def refusable():
         assert "error: " in str(error)
 
 
+@cache
+def _seen(parser):
+    return set()
+
+
+def is_new(parser, meaning):
+    """Many texts mean the same, and what follows their reading costs far more than it does."""
+    count = len(seen := _seen(parser))
+    seen.add(hash(meaning))
+    return len(seen) > count
+
+
 def check_ir(data):
     """What is read prints, in both forms, as text that reads back the same. Then it is imported."""
     module = None
     with refusable():
         module = parse_verified(decode(data, "in.mlir"), "in.mlir")
-    if module is None:
+    if module is None or not is_new("ir", text := irc.to_text(module)):
         return
-    text = irc.to_text(module)
     for printed in (text, irc.to_text(module, generic=True)):
         assert irc.to_text(parse_verified(printed, "printed.mlir")) == text
     with refusable():
@@ -65,8 +76,10 @@ def check_pipeline(data):
     text = data.decode(errors="surrogateescape")  # As Python reads a command line.
     with refusable():
         parse_pipeline(text)
-        if "/" not in text:  # Options name files, and none outside this folder is ours to read.
-            run_passes(_program().clone(), build_passes(text, PASSES)[:6], [verify_after])
+        if "/" in text:  # Options name files, and none outside this folder is ours to read.
+            return
+        if is_new("pipeline", repr(passes := build_passes(text, PASSES)[:6])):
+            run_passes(_program().clone(), passes, [verify_after])
 
 
 def check_schedule(data):
@@ -74,7 +87,7 @@ def check_schedule(data):
     schedule = None
     with refusable():
         schedule = irc.Schedule.parse(decode(data, "in.sched"))
-    if schedule is None:
+    if schedule is None or not is_new("schedule", str(schedule)):
         return
     assert str(irc.Schedule.parse(str(schedule))) == str(schedule)
     with refusable():
