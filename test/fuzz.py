@@ -7,7 +7,7 @@ are those of a GPU, and what is compiled runs on cuda-sim. With `--vta`, layers 
 vta-sim, for several builds, under the automatic schedule and under random ones. With `--nki`,
 programs of floats run on nki-sim, under the automatic schedule and then with slips in it. With
 `--layers`, chains of layers are fused. With `--guards`, CPU code for each instruction set that the
-host has runs on arguments that lie against a guard page, on one side and then the other.
+host has runs with every buffer against a guard page, on one side and then the other.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from cuda_runs import simulate
-from guard_pages import assert_in_bounds
+from guard_pages import THREADS, assert_in_bounds
 from nki_programs import assert_like_reference, random_program, with_slip
 from random_chains import LayerChain, fusing_step
 from random_convnets import ConvNetwork
@@ -46,7 +46,6 @@ from irc.analysis.verify import verify
 from irc.api import cpu
 from irc.api.arguments import random_arguments
 from irc.api.job import start_job
-from irc.backends.cpu.runtime import load
 from irc.backends.reference.interpreter import run_function
 from irc.backends.signature import signature_of
 from irc.dialects.functions import entry_of
@@ -229,10 +228,10 @@ def check_guarded(seed):
     target = cpu_target(name := random.choice(instruction_sets()))
     try:
         job = start_job(module, "cpu", None, "fast")
-        call = load(cpu.lower(job, target, None, 2), cpu.machine_of(target), 2)
-        parameters = job.signature.arguments
+        cpu.lower(job, target, None, THREADS)
         size = SIDE if kind is LoopProgram else random.randint(1, 3)
-        assert_in_bounds(call, parameters, random_arguments(parameters, seed, size))
+        arguments = random_arguments(job.signature.arguments, seed, size)
+        assert_in_bounds(job.function, target, arguments)
     except Exception as error:
         error.add_note("\n  ".join([f"seed {seed}, on {name}, after:", *map(str, log)]))
         raise
