@@ -81,10 +81,10 @@ def start_job(
         run_passes(module, [ImportPass()], remarks=remarks)
         function = entry_of(module, name)
         kept = dict.fromkeys([function, *kernel_calls(function).values()])
+        for each in kept:
+            check_lowerable(each)  # While the callees are there, to tell why a call is left.
         for other in [op for op in module.walk() if isinstance(op, FuncOp) and op not in kept]:
             erase(other)
-        for each in kept:
-            check_lowerable(each)
         signature = signature_of(function)
         report.update(
             entry=name,

@@ -2,6 +2,7 @@
 
 import pytest
 
+import irc
 from irc.dialects.functions import entry_of, is_strict
 from irc.errors import Error
 from irc.frontends.upstream import check_lowerable, import_upstream
@@ -110,6 +111,19 @@ def test_calls_that_multiply_stop_at_a_limit(monkeypatch):
     import_upstream(module)
     with pytest.raises(Error, match="a function of more than 100 ops"):
         check_lowerable(entry_of(module))
+
+
+def test_compile_tells_why_a_call_is_left():
+    text = """func.func private @again(%x: f32) -> f32 {
+      %y = func.call @again(%x) : (f32) -> f32
+      return %y : f32
+    }
+    func.func @main(%x: f32) -> f32 {
+      %y = func.call @again(%x) : (f32) -> f32
+      return %y : f32
+    }"""
+    with pytest.raises(Error, match="@again is recursive"):
+        irc.compile(text)
 
 
 def test_a_strict_callee_makes_its_caller_strict():

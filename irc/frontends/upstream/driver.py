@@ -47,14 +47,14 @@ def import_upstream(module: ModuleOp) -> None:
         func.drop_unused_symbols(scope)
 
 
-def import_with_reasons(module: Operation) -> dict[Operation, str]:
+def import_with_reasons(module: Operation, *, inlines: bool = True) -> dict[Operation, str]:
     """Imports every function, and says for each op that a rule refused why it did."""
     written = set(module.walk())
     unused = {op for op in written if is_native(op) and _is_unused(op)}
     for kernel in filter(is_kernel, functions_in(module)):
         if not all(map(is_native, kernel.walk())):
             unmark(kernel)  # The verifier could not tell what it writes.
-    for scope in _modules_in(module):
+    for scope in _modules_in(module) if inlines else ():
         func.inline_calls(scope)
     reasons: dict[Operation, str] = {}
     for function in functions_in(module):

@@ -17,6 +17,9 @@ from irc.dialects.kernels import is_kernel
 from irc.frontends.upstream.rules import Rule, Unsupported, property_of
 from irc.limits import MAX_INLINED_OPS, MAX_NESTING
 
+_OPS_OF_A_CALL = 3
+"""Those that are counted but not inlined: the call, its function, and the return."""
+
 
 def symbols_around(op: Operation) -> dict[str, Operation]:
     """The symbols of the nearest module."""
@@ -48,12 +51,26 @@ def _depth_of(op: Operation) -> int:
 
 
 def inline_calls(module: ModuleOp) -> None:
-    """Callees go first, so a body is copied only once it has no calls left that could go."""
+    """Callees go first, so a body is copied only once it has no calls left that could go.
+
+    A function that would be too large keeps all its calls, and so does each that calls it.
+    """
     functions = {n: op for n, op in symbols_around(module).items() if isinstance(op, FuncOp)}
     graph = {name: {*map(_callee_of, _calls_in(op))} for name, op in functions.items()}
-    for name in _callees_first(graph):
-        if name in functions and graph[name]:
-            _inline_into(functions[name], functions)
+    sizes = {name: _size_of(op) for name, op in functions.items()}
+    for name in (name for name in _callees_first(graph) if name in functions and graph[name]):
+        calls = []
+        for call in _calls_in(functions[name]):
+            callee = functions.get(_callee_of(call))
+            if callee is None or is_kernel(callee) or _obstacle(call, callee):
+                continue
+            calls.append((call, callee))
+            sizes[name] += sizes[_callee_of(call)] - _OPS_OF_A_CALL
+            if sizes[name] > MAX_INLINED_OPS:
+                break
+        else:
+            for call, callee in calls:
+                _inline(call, callee, functions[name])
 
 
 def _callees_first(graph: Mapping[str, set[str]]) -> list[str]:
@@ -66,22 +83,15 @@ def _callees_first(graph: Mapping[str, set[str]]) -> list[str]:
     return list(dict.fromkeys([*order, *graph]))
 
 
-def _inline_into(function: FuncOp, functions: Mapping[str, Operation]) -> None:
-    size = _size_of(function)
-    for call in _calls_in(function):
-        callee = functions.get(_callee_of(call))
-        if callee is None or is_kernel(callee) or _obstacle(call, callee):
-            continue
-        if (size := size + _size_of(callee)) > MAX_INLINED_OPS:
-            return
-        body, builder = callee.regions[0].block, Builder.before(call)
-        values: dict[SSAValue, SSAValue] = dict(zip(body.args, call.operands, strict=True))
-        *ops, terminator = body.ops
-        for op in ops:
-            builder.insert(op.clone(values))
-        replace(call, [values[result] for result in terminator.operands])
-        if is_strict(callee):
-            set_numerics(function, "strict")
+def _inline(call: Operation, callee: FuncOp, caller: FuncOp) -> None:
+    body, builder = callee.body.block, Builder.before(call)
+    values: dict[SSAValue, SSAValue] = dict(zip(body.args, call.operands, strict=True))
+    *ops, terminator = body.ops
+    for op in ops:
+        builder.insert(op.clone(values))
+    replace(call, [values[result] for result in terminator.operands])
+    if is_strict(callee):
+        set_numerics(caller, "strict")
 
 
 def _obstacle(call: Operation, callee: Operation | None) -> str | None:

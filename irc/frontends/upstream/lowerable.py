@@ -43,7 +43,7 @@ def check_lowerable(function: FuncOp) -> None:
             new for old, new in zip(root.walk(), copy.walk(), strict=True) if old is function
         )
         assert isinstance(twin, FuncOp)
-        function, reasons = twin, import_with_reasons(copy)
+        function, reasons = twin, import_with_reasons(copy, inlines=False)
     errors = [error_at(function, problem) for problem in _signature_problems(function)]
     for op in function.walk():
         if problem := _problem_with(op, reasons):
