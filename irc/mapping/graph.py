@@ -89,8 +89,14 @@ def graph_of(
     fields = [[*workload.boxes_read(*each)] for each in zip(layers, boxes, strict=True)]
 
     grids = _Grids(workload)
-    for layer, box, field in zip(layers, boxes, fields, strict=True):
-        grids.cut([*((a.tensor, found) for a, found in field), *((t, box) for t in layer.outputs)])
+    touched = [
+        each
+        for layer, box, field in zip(layers, boxes, fields, strict=True)
+        for each in (*((a.tensor, found) for a, found in field), *((t, box) for t in layer.outputs))
+    ]
+    grids.cut(touched)
+    if sum(grids.count_in(*each) for each in touched) > MAX_BLOCK_USES:
+        raise Error(f"the tiles of this mapping use over {MAX_BLOCK_USES} blocks; {_ADVICE}")
     tiles = []
     for number, ((owner, at), box, field) in enumerate(zip(owners, boxes, fields, strict=True)):
         operands = directives[at].operands
@@ -108,7 +114,7 @@ def graph_of(
 
 class _Grids:
     def __init__(self, workload: Workload) -> None:
-        self._workload, self._uses = workload, 0
+        self._workload = workload
         self._cuts = [[set[int]() for _ in tensor.shape] for tensor in workload.tensors]
         self._numbers: dict[tuple[int, Box], int] = {}
         self.blocks: list[Block] = []
@@ -122,6 +128,10 @@ class _Grids:
     def _edges(self) -> list[list[list[int]]]:
         return [[sorted(cuts) for cuts in tensor] for tensor in self._cuts]
 
+    def count_in(self, tensor: int, box: Box) -> int:
+        spans = zip(self._edges[tensor], box, strict=True)
+        return prod(bisect_left(at, span.stop) - bisect_left(at, span.start) for at, span in spans)
+
     def blocks_in(self, tensor: int, box: Box, producer: int | None) -> Iterator[int]:
         """Once all cuts are made. A block is written before it is read, unless it is off-chip."""
         cells = [
@@ -129,9 +139,6 @@ class _Grids:
             for edges, span in zip(self._edges[tensor], box, strict=True)
             for inner in [edges[bisect_left(edges, span.start) : bisect_left(edges, span.stop) + 1]]
         ]
-        self._uses += prod(map(len, cells))
-        if self._uses > MAX_BLOCK_USES:
-            raise Error(f"the tiles of this mapping use over {MAX_BLOCK_USES} blocks; {_ADVICE}")
         for cell in product(*cells):
             if (number := self._numbers.setdefault((tensor, cell), len(self.blocks))) == len(
                 self.blocks

@@ -154,8 +154,10 @@ def _stretches(
         if policy != "stretch":
             factors = [(min if policy == "not_larger" else max)(factors)] * len(axes)
             after = [int(size * factors[0] + 0.5) for size in before]
-    fits = all(0 <= n <= MAX_RESIZED * bool(size) for n, size in zip(after, before, strict=True))
-    node.require(fits, f"cannot resize {before} to {after}")
+    refusal = f"cannot resize {before} to {after}"
+    node.require(max(after, default=0) <= MAX_RESIZED, f"{refusal}: the limit is {MAX_RESIZED}")
+    fits = all(n == 0 or (n > 0 and size) for n, size in zip(after, before, strict=True))
+    node.require(fits, refusal)
     return list(map(_Stretch, axes, before, after, factors, ends, ends[len(axes) :]))
 
 
