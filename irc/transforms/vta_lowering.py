@@ -54,8 +54,9 @@ def lower_to_vta(launch: accel.LaunchOp, machine: Vta) -> None:
     shapes: dict[accel.InstructionOp, dict[Point, tuple[Extent, ...]]] = {
         op: {} for op in ops_of(launch, accel.InstructionOp)
     }
+    nests = {op: (op.loops, _source_of(op)) for op in shapes}
     for op, values in executions(launch, accel.InstructionOp):
-        shapes[op][point_of(values)] = extents_of(op.loops, _source_of(op), values)
+        shapes[op][point_of(values)] = extents_of(*nests[op], values)
     for op, found in shapes.items():
         for extents, conditions in cases_of(op, launch, found):
             if all(extent.whole for extent in extents):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, NoReturn
 
 from xdsl.dialects import arith
 from xdsl.ir import Block, Operation, SSAValue
@@ -13,11 +14,12 @@ from irc.analysis.buffers import ALIASING_OPS
 from irc.dialects.affine import ForOp, IfOp, IndexOp, StageOp, TestOp
 from irc.dialects.building import error_at
 from irc.dialects.elements import constant_of
-from irc.dialects.indexed import IndexedOp
 from irc.dialects.vta import KernelOp, LaunchOp, TokenOp, TransferOp
+from irc.index import Index
 from irc.limits import MAX_LAUNCH_ITERATIONS
 
 _LOGIC = {"arith.andi": operator.and_, "arith.ori": operator.or_, "arith.xori": operator.xor}
+_VALUES = (IndexOp, TestOp, arith.ConstantOp, *ALIASING_OPS)
 
 
 class Call(NamedTuple):
@@ -26,57 +28,89 @@ class Call(NamedTuple):
     """The values of its expressions."""
 
 
+_Step = Callable[[], Iterable[Call]]
+_Plan = Sequence[tuple[Operation, _Step]]
+
+
 def calls_of(launch: LaunchOp) -> Iterator[Call]:
-    return _Walk(launch).block(launch.body.block)
+    walk = _Walk(launch)
+    return walk.run(walk.plan(launch.body.block))
 
 
 class _Walk(dict[SSAValue, int]):
-    """Holds the loops' variables, and works out other values when they are asked for."""
+    """Holds the loops' variables, and works out other values when they are asked for.
+
+    An op may run millions of times, so each is read once and turned into a function.
+    """
 
     def __init__(self, launch: LaunchOp) -> None:
         self._user: Operation = launch
         self._iterations = 0
+        self._formulas: dict[SSAValue, Callable[[], Any]] = {}
 
     def __missing__(self, value: SSAValue) -> Any:
+        if (formula := self._formulas.get(value)) is None:
+            formula = self._formulas[value] = self._formula_for(value)
+        return formula()
+
+    def _formula_for(self, value: SSAValue) -> Callable[[], Any]:
         op = value.owner
         if isinstance(op, IndexOp):
-            return self._numbers(op)[0]
+            return partial(op.indices[0].evaluate, self)
         if isinstance(op, TestOp):
-            return min(self._numbers(op), default=0) >= 0
+            indices = op.indices
+            return lambda: not indices or min(self._numbers(indices)) >= 0
         if isinstance(op, Operation) and op.name in _LOGIC:
-            return _LOGIC[op.name](*(self[operand] for operand in op.operands))
+            combine, (left, right) = _LOGIC[op.name], op.operands
+            return lambda: combine(self[left], self[right])
         if (constant := constant_of(value)) is not None:
-            return int(constant)
+            return partial(int, constant)
         name = f"%{value.name_hint}" if value.name_hint else "a value that this uses"
         raise error_at(self._user, f"a stream is fixed when it is compiled, and {name} is not")
 
-    def _numbers(self, op: IndexedOp) -> tuple[int, ...]:
-        return tuple(index.evaluate(self) for index in op.indices)
+    def _numbers(self, indices: Sequence[Index]) -> list[int]:
+        return [index.evaluate(self) for index in indices]
 
-    def block(self, block: Block) -> Iterator[Call]:
-        for op in block.ops:
-            self._user = op
-            match op:
-                case TransferOp() | KernelOp():
-                    yield Call(op, self._numbers(op))
-                case TokenOp():
-                    yield Call(op)
-                case ForOp():
-                    yield from self._loop(op)
-                case IfOp():
-                    yield from self.block((op.then if self[op.condition] else op.otherwise).block)
-                case StageOp():
-                    yield from self.block(op.body.block)
-                case IndexOp() | TestOp() | arith.ConstantOp():
-                    pass
-                case _ if op.name not in _LOGIC and not isinstance(op, ALIASING_OPS):
-                    raise error_at(op, f"'{op.name}' cannot stand in irc_vta.launch")
+    def plan(self, block: Block) -> _Plan:
+        ops = (op for op in block.ops if not isinstance(op, _VALUES) and op.name not in _LOGIC)
+        return [(op, self._step_for(op)) for op in ops]
 
-    def _loop(self, loop: ForOp) -> Iterator[Call]:
-        first = max(bound.evaluate(self) for bound in loop.lower)
-        end = min(bound.evaluate(self) for bound in loop.upper)
+    def run(self, plan: _Plan) -> Iterator[Call]:
+        for self._user, step in plan:
+            yield from step()
+
+    def _step_for(self, op: Operation) -> _Step:
+        match op:
+            case TransferOp() | KernelOp():
+                indices = op.indices
+                return lambda: [Call(op, tuple(self._numbers(indices)))]
+            case TokenOp():
+                return lambda: [Call(op)]
+            case ForOp():
+                body = self.plan(op.body.block)
+                return partial(self._loop, op, op.variable, op.lower, op.upper, body)
+            case IfOp():
+                test, plans = op.condition, [self.plan(r.block) for r in (op.then, op.otherwise)]
+                return lambda: self.run(plan) if (plan := plans[not self[test]]) else ()
+            case StageOp():
+                return partial(self.run, self.plan(op.body.block))
+        return partial(_refuse, op)
+
+    def _loop(
+        self,
+        loop: ForOp,
+        variable: SSAValue,
+        lower: Sequence[Index],
+        upper: Sequence[Index],
+        body: _Plan,
+    ) -> Iterator[Call]:
+        first, end = max(self._numbers(lower)), min(self._numbers(upper))
         self._iterations += max(end - first, 0)
         if self._iterations > MAX_LAUNCH_ITERATIONS:
             raise error_at(loop, f"a launch's loops run over {MAX_LAUNCH_ITERATIONS} times in all")
-        for self[loop.variable] in range(first, end):
-            yield from self.block(loop.body.block)
+        for self[variable] in range(first, end):
+            yield from self.run(body)
+
+
+def _refuse(op: Operation) -> NoReturn:
+    raise error_at(op, f"'{op.name}' cannot stand in irc_vta.launch")
