@@ -1,4 +1,4 @@
-"""Each limit is stated once in the docs, and a program that is just past one is refused."""
+"""Each limit is stated once in the docs and has a trial, and what is just past one is refused."""
 
 import re
 from pathlib import Path
@@ -20,7 +20,18 @@ def test_the_table_has_every_limit():
     assert stated == VALUES
 
 
-@pytest.mark.parametrize("name", sorted(CASES.keys() - {"MAX_INLINED_OPS"}))  # That one is slow.
+def test_every_limit_has_a_trial():
+    assert CASES.keys() == VALUES.keys()
+
+
+def test_the_trial_of_weights_is_refused_by_a_lower_limit(tmp_path, monkeypatch, outside_tool):
+    outside_tool("cc")
+    monkeypatch.setattr("irc.api.libraries.MAX_LIBRARY_WEIGHTS", 1000)
+    with pytest.raises(irc.Error, match="up to 1000 bytes of weights, got 1001"):
+        CASES["MAX_LIBRARY_WEIGHTS"](1001, tmp_path)()
+
+
+@pytest.mark.parametrize("name", sorted(CASES.keys() - {"MAX_LIBRARY_WEIGHTS"}))
 def test_one_past_a_limit_is_refused_by_it(name, tmp_path):
     with pytest.raises(irc.Error, match=f"{VALUES[name]}|{VALUES[name]:,}"):
         CASES[name](VALUES[name] + 1, tmp_path)()
