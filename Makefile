@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test hatlib lint docs support fuzz fuzz-parsers bench test-gpu bench-gpu
+.PHONY: demo test test-manual hatlib lint docs support fuzz fuzz-parsers bench test-gpu bench-gpu
 
 demo: $(VENV)/.installed-core
 	$(BIN)/python examples/resnet_conv.py
@@ -14,6 +14,10 @@ test: $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q irc
 	$(BIN)/pytest -q -n auto --dist worksteal
 	$(BIN)/lit -sv test/lit
+
+# The manual's slow commands, and installs on Python 3.11 and 3.13, each in a fresh clone.
+test-manual: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -rs -n auto --dist worksteal -o tmp_path_retention_policy=failed test/slow $(ARGS)
 
 # For the tests of HAT packages. hatlib does not import on Python 3.11 or newer, so it gets its own.
 hatlib: | $(BIN)/python

@@ -1,11 +1,12 @@
 """Every page of the manual can be followed. `test/manual.py` says what that takes."""
 
+import os
 import re
 import shlex
+import sysconfig
 from importlib.util import find_spec
 
 import pytest
-from click import UsageError
 from manual import (
     PAGES,
     PROJECT,
@@ -19,6 +20,7 @@ from manual import (
     prose_of,
     spans_of,
 )
+from shell import Shell
 
 WRITTEN = [page for page in PAGES if not page.read_text().startswith("<!-- `make docs`")]
 
@@ -33,7 +35,9 @@ def reader(tool, outside_tool, tmp_path, monkeypatch):
     for name in ("bench", "examples", "test"):
         (tmp_path / name).symlink_to(ROOT / name)
     monkeypatch.chdir(tmp_path)
-    return Reader(tool, outside_tool)
+    with Shell(tmp_path, {**os.environ, "DASK_TEMPORARY_DIRECTORY": str(tmp_path)}) as shell:
+        shell.prefer(sysconfig.get_path("scripts"))
+        yield Reader(shell, tool, outside_tool)
 
 
 @each(WRITTEN)
@@ -48,9 +52,9 @@ def test_a_page_can_be_followed(page, reader):
     [
         ("console", "$ irc-opt examples/blur.mlir\nno such line\n"),
         ("console", "$ irc-opt examples/absent.mlir\n"),
+        ("console", "$ echo started &\nno such line\n"),
         ("sh", "irc-run in.mlir --no-such-flag\n"),
         ("sh", "make fuzz ARGS=--no-such-flag\n"),
-        ("sh", "dask scheduler --no-such-flag\n"),
         ("sh", "pip install '.[absent]'\n"),
         ("python", "import irc\n"),
         ("sched", "version 1\n"),
@@ -58,7 +62,7 @@ def test_a_page_can_be_followed(page, reader):
     ],
 )
 def test_a_stale_block_is_noticed(language, text, reader):
-    with pytest.raises((AssertionError, SystemExit, UsageError)):
+    with pytest.raises((AssertionError, SystemExit)):
         reader.follow(Block(language, {}, text))
 
 
