@@ -19,10 +19,11 @@ from irc.schedule.cpu.rows import prefetch_rows, schedule_rows
 from irc.schedule.cpu.winograd import WinogradForm, winograd_forms
 from irc.schedule.cpu.written import schedule_as_written
 from irc.schedule.decisions import decide
+from irc.schedule.driver import schedule_stages
 from irc.schedule.lookup import find_stage, stages_in
-from irc.schedule.nests import Nest, nest_of_reduction, nest_of_stage, reduces
-from irc.schedule.recorder import Recorder
-from irc.schedule.rows import row_group
+from irc.schedule.nests import Nest, nest_of_reduction, nest_of_stage
+from irc.schedule.recorder import Recorder, StageRecorder
+from irc.schedule.rows import RowGroup
 from irc.schedule.schedule import Step
 from irc.schedule.stages import updates_in_place
 from irc.targets.cpu import Cpu
@@ -60,36 +61,22 @@ def schedule_layouts(recorder: Recorder, cpu: Cpu, threads: int) -> None:
 
 
 def schedule_loops(recorder: Recorder, cpu: Cpu, threads: int) -> None:
-    """Rows and then reductions go first, since they take other stages into their loops."""
-    done: set[str] = set()
-    for name, host in reversed(stages_in(recorder.function, StageOp)):
-        group = row_group(host) if host.parent_op() is recorder.function else None
-        if group and schedule_rows(recorder, group, cpu, threads):
-            done.add(name)
-    hosts = sorted(done)
-    for only_reductions in (True, False):
-        while stage := _next_stage(recorder, done, only_reductions):
-            done.add(stage.stage.data)
-            if stage_of(stage) is None:
-                _schedule(recorder, stage, cpu, threads)
-            else:
-                _schedule(recorder, stage, replace(cpu, l2_bytes=cpu.l2_bytes // _NESTED_SHARE), 1)
-    for name in hosts:
+    def alone(steps: StageRecorder) -> None:
+        if stage_of(stage := steps.stage) is None:
+            _schedule(recorder, stage, cpu, threads)
+        else:
+            _schedule(recorder, stage, replace(cpu, l2_bytes=cpu.l2_bytes // _NESTED_SHARE), 1)
+
+    def rows(_: StageRecorder, group: RowGroup) -> bool:
+        return schedule_rows(recorder, group, cpu, threads)
+
+    for name in schedule_stages(recorder, rows=rows, is_open=_is_open, alone=alone):
         prefetch_rows(recorder, recorder.stage(name), cpu)
-    for _, stage in stages_in(recorder.function, StageOp):
-        stage.scheduled = UnitAttr()
 
 
-def _next_stage(recorder: Recorder, done: set[str], only_reductions: bool) -> StageOp | None:
-    """Looked up afresh each time, since scheduling one stage makes and remakes others."""
-    for name, stage in stages_in(recorder.function, StageOp):
-        marked = any(loop.kind is not LoopKind.SERIAL for loop in loops_of(stage))
-        marked |= any(loop.kind is LoopKind.VECTOR for loop in loops_around(stage))
-        if name in done or stage.scheduled is not None or marked:
-            continue
-        if not only_reductions or reduces(stage):
-            return stage
-    return None
+def _is_open(stage: StageOp) -> bool:
+    is_serial = all(loop.kind is LoopKind.SERIAL for loop in loops_of(stage))
+    return is_serial and not any(loop.kind is LoopKind.VECTOR for loop in loops_around(stage))
 
 
 def _schedule(recorder: Recorder, stage: StageOp, cpu: Cpu, threads: int) -> None:

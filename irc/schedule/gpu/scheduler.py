@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
-from xdsl.dialects.builtin import UnitAttr
+from functools import partial
 
 from irc.analysis.bindings import holds_blocks, kernel_around
 from irc.analysis.loops import loops_around, loops_of, perfect_nest
 from irc.dialects.affine import ForOp, LoopKind, StageOp
 from irc.dialects.building import ops_of
 from irc.dialects.gpu import LaunchOp, launch_around
+from irc.schedule.driver import schedule_stages
 from irc.schedule.gpu.contractions import schedule_contraction
 from irc.schedule.gpu.maps import schedule_map
 from irc.schedule.gpu.nested import schedule_nested
@@ -18,44 +17,27 @@ from irc.schedule.gpu.reductions import schedule_reduction
 from irc.schedule.gpu.rows import rows_fit, schedule_rows
 from irc.schedule.gpu.tiles import plan_tiles, product_of
 from irc.schedule.gpu.written import schedule_as_written
-from irc.schedule.lookup import stages_in
-from irc.schedule.nests import nest_of_stage, reduces
-from irc.schedule.recorder import Recorder, Refused, StageRecorder
-from irc.schedule.rows import row_group
+from irc.schedule.nests import nest_of_stage
+from irc.schedule.recorder import Recorder, StageRecorder
+from irc.schedule.rows import RowGroup
 from irc.schedule.stages import updates_in_place
 from irc.targets.gpu import Gpu
 
 
 def schedule_loops(recorder: Recorder, gpu: Gpu) -> None:
-    """Rows and then reductions go first, since they take other stages into their loops."""
-    done: set[str] = set()
-    for name, host in reversed(stages_in(recorder.function, StageOp)):
-        group = row_group(host) if host.parent_op() is recorder.function else None
-        if group and _is_plain(host) and rows_fit(group):
-            done.add(name)
-            with suppress(Refused):
-                schedule_rows(StageRecorder(recorder, name), group, gpu)
-    for only_reductions in (True, False):
-        while stage := _next_stage(recorder, done, only_reductions):
-            done.add(stage.stage.data)
-            with suppress(Refused):
-                _schedule(StageRecorder(recorder, stage.stage.data), gpu)
-    for _, stage in stages_in(recorder.function, StageOp):
-        stage.scheduled = UnitAttr()
+    def rows(steps: StageRecorder, group: RowGroup) -> bool:
+        if fits := _is_plain(group.host) and rows_fit(group):
+            schedule_rows(steps, group, gpu)
+        return fits
+
+    schedule_stages(recorder, rows=rows, is_open=_is_open, alone=partial(_schedule, gpu=gpu))
 
 
-def _next_stage(recorder: Recorder, done: set[str], only_reductions: bool) -> StageOp | None:
-    """Looked up afresh each time, since scheduling one stage makes and remakes others."""
-    for name, stage in stages_in(recorder.function, StageOp):
-        is_lowered = launch_around(stage) or ops_of(stage, LaunchOp)
-        kinds = {loop.kind for loop in loops_of(stage) if not loop.kind.is_independent}
-        is_marked = kinds - {LoopKind.SERIAL} or holds_blocks(stage)
-        is_marked = is_marked or any(o.kind is LoopKind.VECTOR for o in loops_around(stage))
-        if name in done or stage.scheduled is not None or is_marked or is_lowered:
-            continue
-        if not only_reductions or reduces(stage):
-            return stage
-    return None
+def _is_open(stage: StageOp) -> bool:
+    is_lowered = launch_around(stage) or ops_of(stage, LaunchOp)
+    is_plain = all(o.kind is LoopKind.SERIAL or o.kind.is_independent for o in loops_of(stage))
+    in_vector = any(loop.kind is LoopKind.VECTOR for loop in loops_around(stage))
+    return is_plain and not (is_lowered or in_vector or holds_blocks(stage))
 
 
 def _schedule(steps: StageRecorder, gpu: Gpu) -> None:

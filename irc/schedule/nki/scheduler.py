@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from functools import partial
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import SSAValue
 
 from irc.analysis.loops import perfect_nest
@@ -17,12 +16,13 @@ from irc.dialects.functions import is_unordered
 from irc.dialects.indexed import AccessOp
 from irc.dialects.names import parts_of
 from irc.dialects.tensor import ComputeOp
+from irc.schedule.driver import schedule_stages
 from irc.schedule.lookup import buffers_of, stages_in
 from irc.schedule.nests import nest_of_reduction, nest_of_stage
 from irc.schedule.nki.contractions import product_of, schedule_contraction
 from irc.schedule.nki.tiles import rows_fit, schedule_map, schedule_reduction, schedule_rows
-from irc.schedule.recorder import Recorder, Refused, StageRecorder
-from irc.schedule.rows import row_group
+from irc.schedule.recorder import Recorder, StageRecorder
+from irc.schedule.rows import RowGroup
 from irc.schedule.stages import name_of, updates_in_place, users_of
 from irc.targets.trainium import Trainium
 from irc.transforms.epilogues import starts_empty
@@ -43,28 +43,15 @@ def schedule_sums(recorder: Recorder) -> None:
 
 
 def schedule_loops(recorder: Recorder, core: Trainium) -> None:
-    """Rows and then reductions go first, since they take other stages into their loops."""
-    done: set[str] = set()
-    for name, host in reversed(stages_in(recorder.function, StageOp)):
-        is_map = host.parent_op() is recorder.function and not ops_of(host, AccumulateOp)
-        group = row_group(host) if is_map else None
-        if group and rows_fit(group, core):
-            done.add(name)
-            with suppress(Refused):
-                schedule_rows(StageRecorder(recorder, name), group, core)
-    for only_reductions in (True, False):
-        for name, stage in stages_in(recorder.function, StageOp):
-            is_free = stage.parent_op() is recorder.function and stage.scheduled is None
-            if (
-                is_free
-                and name not in done
-                and (ops_of(stage, AccumulateOp) or not only_reductions)
-            ):
-                done.add(name)
-                with suppress(Refused):
-                    _schedule(StageRecorder(recorder, name), core)
-    for _, stage in stages_in(recorder.function, StageOp):
-        stage.scheduled = UnitAttr()
+    def rows(steps: StageRecorder, group: RowGroup) -> bool:
+        if fits := not ops_of(group.host, AccumulateOp) and rows_fit(group, core):
+            schedule_rows(steps, group, core)
+        return fits
+
+    def is_open(stage: StageOp) -> bool:
+        return stage.parent_op() is recorder.function
+
+    schedule_stages(recorder, rows=rows, is_open=is_open, alone=partial(_schedule, core=core))
 
 
 def _schedule(steps: StageRecorder, core: Trainium) -> None:
