@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from irc.errors import Error, suggestion
 from irc.limits import MAX_THREADS
 from irc.targets.gpu import DEFAULT_GPU, GPUS
 from irc.targets.trainium import DEFAULT_TRAINIUM, TRAINIUMS
+
+if TYPE_CHECKING:
+    from irc.targets.vta import Vta
 
 TARGETS = {
     "cpu": "irc.api.cpu",
@@ -54,6 +59,32 @@ TARGET_OPTIONS = {
     ),
 }
 """The commands make their flags from these, and both they and `irc.compile` check by them."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those of one compile. None leaves a choice to the target.
+
+    A tuner's saved trials are filed under the `repr`.
+    """
+
+    target: str = "cpu"
+    threads: int | None = None
+    numerics: str = "fast"
+    gpu: str | None = None
+    vta: Vta | None = None
+    trainium: str | None = None
+    nki_api: str | None = None
+
+    @staticmethod
+    def of(target: str, threads: int | None, numerics: str, given: Mapping[str, Any]) -> Options:
+        """`given` has a value for each of `TARGET_OPTIONS`, as a command's flags do."""
+        own = {name: given[name] for name in TARGET_OPTIONS}
+        if (config := own.pop("vta_config")) is not None:
+            from irc.targets.vta import vta_target
+
+            own["vta"] = vta_target(Path(config))
+        return Options(target, threads, numerics, **own)
 
 
 def check_target(target: object) -> None:

@@ -7,20 +7,21 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from irc.api.choices import TARGETS, check_target, check_target_options, checked_threads
+from irc.api.choices import TARGETS, Options, check_target, check_target_options, checked_threads
 from irc.api.kernel import Kernel
 from irc.api.models import deferred, is_onnx, load_model
 from irc.errors import Error
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from irc.api.cache import Entry
     from irc.api.database import Database
     from irc.api.job import Job
     from irc.api.modules import Source
     from irc.schedule.schedule import Schedule
-    from irc.targets.vta import Vta
 
 
 def compile(
@@ -31,6 +32,7 @@ def compile(
     threads: int | None = None,
     numerics: str = "fast",
     *,
+    gpu: str | None = None,
     vta_config: os.PathLike[str] | str | None = None,
     trainium: str | None = None,
     nki_api: str | None = None,
@@ -50,8 +52,9 @@ def compile(
         entry: the function's name; by default `main`, or else the only public function.
         schedule: steps to apply first, or the `Path` of a `.sched` file of them. The automatic
             scheduler does what they leave. The reference target ignores them.
-        threads: by default, as many as this process can run at once.
+        threads: for `cpu`; by default, as many as this process can run at once.
         numerics: `fast`, or `strict` to keep every rounding as it is written.
+        gpu: for `cuda` and `cuda-sim`, the GPU to plan for: `sm_75`, `sm_80` or `sm_90`.
         vta_config: for `vta-sim`, the `vta_config.json` of a build other than the default.
         trainium: for `nki-sim`, `trn1` or the default `trn2`.
         nki_api: for `nki-sim`, the API of the kernel that runs: `legacy` or the default `current`.
@@ -62,32 +65,24 @@ def compile(
     """
     check_target(target)
     threads = checked_threads(threads)
-    check_target_options(target, vta_config=vta_config, trainium=trainium, nki_api=nki_api)
-    vta = None if vta_config is None else _vta_at(Path(vta_config))
+    own = {"gpu": gpu, "vta_config": vta_config, "trainium": trainium, "nki_api": nki_api}
+    check_target_options(target, **own)
+    options = Options.of(target, threads, numerics, own)
     database = database_of(tuning)
     cached = cache_entry(source, target, entry, schedule, threads, numerics, database)
     if cached and (kernel := cached.load()):
         return kernel
     if is_onnx(source):
         model = load_model(source)
-        again = partial(
-            compile, vta_config=vta_config, trainium=trainium, nki_api=nki_api, tuning=tuning
-        )
+        again = partial(cast("Callable[..., Kernel]", compile), tuning=tuning, **own)
         if model.is_static:
             return again(model.bind_symbols({}), target, entry, schedule, threads, numerics)
         return deferred(model, again, target, entry, schedule_of(schedule), threads, numerics)
-    from irc.api.job import start_job
+    from irc.api.job import job_of
 
     given = schedule_of(schedule)
-    job = start_job(source, target, entry, numerics)
-    job = replace(job, vta=vta, trainium=trainium, nki_api=nki_api, tuning=database)
+    job = replace(job_of(source, options, entry), tuning=database)
     return cached.build(job, given) if cached else build(job, given, threads)
-
-
-def _vta_at(config: Path) -> Vta:
-    from irc.targets.vta import vta_target
-
-    return vta_target(config)
 
 
 def cache_entry(

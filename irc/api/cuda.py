@@ -19,7 +19,8 @@ from irc.targets.gpu import Gpu, gpu_target, nearest_gpu
 
 def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable[..., Any]:
     device = open_device()
-    gpu = nearest_gpu(device.architecture) if job.gpu is None else gpu_target(job.gpu)
+    name = job.options.gpu
+    gpu = nearest_gpu(device.architecture) if name is None else gpu_target(name)
     program = lower(job, gpu, schedule)
     job.report["device"] = device.name
     with phase(job.report, "nvrtc"):

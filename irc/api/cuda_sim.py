@@ -22,7 +22,7 @@ _COUNTS = (*FAULTS, "bank_conflicts")
 
 def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable[..., Any]:
     """Each call leaves its findings in the report, and warns of any fault among them."""
-    program, report = lower(job, gpu_target(job.gpu), schedule), job.report
+    program, report = lower(job, gpu_target(job.options.gpu), schedule), job.report
     with phase(report, "g++"):
         simulated = Simulated(program)
     report.update(dict.fromkeys(_COUNTS), messages=[], launches=[])

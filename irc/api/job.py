@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from irc.analysis.work import flops_of
+from irc.api.choices import Options
 from irc.api.modules import Source, expect, module_of
 from irc.backends.signature import Parameter, Signature, signature_of
 from irc.collector import collecting_rarely
@@ -27,7 +28,6 @@ from irc.remarks import Listener
 if TYPE_CHECKING:
     from irc.api.database import Database
     from irc.schedule.schedule import Step
-    from irc.targets.vta import Vta
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,7 @@ class Job:
     """Called after each pass of the target's pipeline."""
     steps: list[Step] = field(default_factory=list)
     """Those that have been applied, given or automatic."""
-    gpu: str | None = None
-    """The GPU to plan for, where the target is not to choose."""
-    vta: Vta | None = None
-    """The build of VTA to compile for, unless it is the default one."""
-    trainium: str | None = None
-    nki_api: str | None = None
-    """The generations of Trainium and of NKI to compile for, unless they are the newest."""
+    options: Options = field(default_factory=Options)
     tuning: Database | None = None
     exports: dict[str, Callable[[Path], Mapping[Path, str | bytes]]] = field(default_factory=dict)
     """The files that a simulator can write of its last call: a `trace` or a `dump`, at a path."""
@@ -60,10 +54,17 @@ class Job:
 def start_job(
     source: Source, target: str, entry: str | None, numerics: str, remarks: Listener | None = None
 ) -> Job:
+    """With the target's defaults."""
+    return job_of(source, Options(target, numerics=numerics), entry, remarks)
+
+
+def job_of(
+    source: Source, options: Options, entry: str | None = None, remarks: Listener | None = None
+) -> Job:
     if entry is not None:
         expect("entry", entry, str, "a function's name")
     report: dict[str, Any] = {
-        "target": target,
+        "target": options.target,
         "cpu": None,
         "threads": 1,
         "workspace_bytes": None,
@@ -77,7 +78,7 @@ def start_job(
         chosen = entry_of(module, entry)
         chosen.sym_visibility = None  # The import drops a private function that nobody calls.
         name = chosen.sym_name.data
-        set_numerics(module, numerics)
+        set_numerics(module, options.numerics)
         run_passes(module, [ImportPass()], remarks=remarks)
         function = entry_of(module, name)
         kept = dict.fromkeys([function, *kernel_calls(function).values()])
@@ -95,7 +96,7 @@ def start_job(
             },
             flops=flops_of(function),
         )
-    return Job(module, signature, report, remarks)
+    return Job(module, signature, report, remarks, options=options)
 
 
 @contextmanager

@@ -32,10 +32,10 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 @surviving_stale_entries
 def lower(job: Job, schedule: Schedule | None, name: str | None = None) -> Program:
     """The text is checked and timed without data, so the report needs no call to be complete."""
-    core, report = trainium_target(job.trainium), job.report
+    core, report = trainium_target(job.options.trainium), job.report
     run_target_passes(job, f"nki {core.name}", partial(nki_passes, core), schedule)
     with phase(report, "emit"):
-        program = emit(job.function, job.nki_api or "current", name)
+        program = emit(job.function, job.options.nki_api or "current", name)
     with phase(report, "model"):
         findings = _timed(job, program)
     report.update(findings.report(), trainium=core.name)
@@ -71,7 +71,9 @@ def _simulated(job: Job, program: Program) -> Callable[..., Any]:
 def _simulating(job: Job, program: Program) -> Iterator[Simulation]:
     """A broken rule is reported at the op that its line stands for."""
     try:
-        yield Simulation(program.text, trainium_target(job.trainium), f"<{program.name}.py>")
+        yield Simulation(
+            program.text, trainium_target(job.options.trainium), f"<{program.name}.py>"
+        )
     except Error as error:
         first, *notes = error.diagnostics
         source = first.position and position_of(program.origins[first.position.line - 1])

@@ -40,7 +40,7 @@ Streams = Mapping[Operation, Stream]
 
 def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable[..., Any]:
     """Each call leaves its counters and its modelled cycles in the report."""
-    vta, report = job.vta or Vta(), job.report
+    vta, report = job.options.vta or Vta(), job.report
     streams = lower(job, vta, schedule)
     report.update(dict.fromkeys([*COUNTERS, "cycles", "microseconds", "utilisation"]), launches=[])
 
@@ -76,7 +76,7 @@ def lower(job: Job, vta: Vta, schedule: Schedule | None) -> Streams:
 
 def to_c(job: Job, schedule: Schedule | None, name: str | None) -> str:
     """Each stream is simulated on zeros first, so that no C is written for one with a finding."""
-    vta = job.vta or Vta()
+    vta = job.options.vta or Vta()
     streams = lower(job, vta, schedule)
     for stream in streams.values():
         Run.of(vta, stream, {})

@@ -12,7 +12,7 @@ from xdsl.passes import ModulePass
 
 from irc.backends.cpu.runtime import available_threads
 from irc.limits import MAX_THREADS
-from irc.passes.arithmetic import ApproximatePass, ReduceStrengthPass, ShareReciprocalsPass
+from irc.passes.arithmetic import ApproximatePass, ShareReciprocalsPass
 from irc.passes.kernels import OutlineKernelsPass, schedule_each_kernel
 from irc.passes.layers import RollBuffersPass
 from irc.passes.lowering import (
@@ -23,23 +23,20 @@ from irc.passes.lowering import (
     SpecializeTailsPass,
 )
 from irc.passes.pipeline import FunctionPass
-from irc.passes.targets import OPENING, TargetPipeline, steps_on_loops, steps_on_tensors
-from irc.passes.tensors import FoldConstantsPass, FoldScalesPass, FusePass, WidenAccumulatorsPass
+from irc.passes.targets import OPENING, TargetPipeline, fusing, steps_on_loops
+from irc.passes.tensors import FoldConstantsPass, FusePass, WidenAccumulatorsPass
 from irc.schedule.cpu.layers import schedule_layers
 from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
 from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
-from irc.targets.cpu import Cpu, cpu_target, name_for
+from irc.targets.cpu import Cpu, cpu_target
 
 
 def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequence[ModulePass]:
-    machine = name_for(cpu), threads
+    machine = cpu, threads
     return (
         *OPENING,
-        ReduceStrengthPass(),
-        *steps_on_tensors(schedule),
-        FusePass(),
-        FoldScalesPass(),
+        *fusing(schedule),
         WidenAccumulatorsPass(),
         CpuLayoutsPass(*machine),
         FoldConstantsPass(),
@@ -68,17 +65,20 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
 class _ForCpu(ModulePass):
     """By default, a pass plans for this machine and all the cores that the process may use."""
 
-    cpu: str = "host"
+    cpu: str | Cpu = "host"
+    """A pipeline's text gives a name. Python may describe any processor."""
     threads: int | None = None
 
     def __post_init__(self) -> None:
-        cpu_target(self.cpu)
+        if isinstance(self.cpu, str):
+            cpu_target(self.cpu)
         if self.threads is not None and not 1 <= self.threads <= MAX_THREADS:
             raise ValueError(f"threads must be from 1 to {MAX_THREADS}, got {self.threads}")
 
     @property
     def machine(self) -> tuple[Cpu, int]:
-        return cpu_target(self.cpu), self.threads or available_threads()
+        cpu = cpu_target(self.cpu) if isinstance(self.cpu, str) else self.cpu
+        return cpu, self.threads or available_threads()
 
 
 @dataclass(frozen=True)

@@ -19,15 +19,13 @@ from irc.dialects.functions import functions_in
 from irc.dialects.gpu import LaunchOp
 from irc.dialects.indexed import AccessOp
 from irc.dialects.kernels import is_kernel, kernel_calls
-from irc.passes.arithmetic import ReduceStrengthPass
 from irc.passes.kernels import OutlineKernelsPass, schedule_each_kernel
 from irc.passes.loops import VirtualThreadsPass
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass, LowerVectorsPass, SimplifyPass
 from irc.passes.pipeline import FunctionPass
-from irc.passes.targets import OPENING, TargetPipeline, steps_on_loops, steps_on_tensors
+from irc.passes.targets import OPENING, TargetPipeline, fusing, steps_on_loops
 from irc.passes.tensors import (
     FoldConstantsPass,
-    FoldScalesPass,
     FusePass,
     InlinePadsPass,
     WidenAccumulatorsPass,
@@ -46,10 +44,7 @@ from irc.transforms.privatizing import check_spaces
 def cuda_passes(gpu: Gpu, schedule: Schedule | None = None) -> Sequence[ModulePass]:
     return (
         *OPENING,
-        ReduceStrengthPass(),
-        *steps_on_tensors(schedule),
-        FusePass(),
-        FoldScalesPass(),
+        *fusing(schedule),
         WidenAccumulatorsPass(),
         FoldConstantsPass(),
         LowerLayoutsPass(),

@@ -16,15 +16,12 @@ from irc.passes.accel import (
     SplitIndexSetsPass,
     TensorizePass,
 )
-from irc.passes.arithmetic import ReduceStrengthPass
 from irc.passes.loops import VirtualThreadsPass
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass, SimplifyPass
 from irc.passes.pipeline import FunctionPass
-from irc.passes.targets import OPENING, TargetPipeline, steps_on_loops, steps_on_tensors
+from irc.passes.targets import OPENING, TargetPipeline, fusing, steps_on_loops
 from irc.passes.tensors import (
     FoldConstantsPass,
-    FoldScalesPass,
-    FusePass,
     InlinePadsPass,
     WidenAccumulatorsPass,
 )
@@ -39,10 +36,7 @@ from irc.transforms.nki_lowering import lower_to_nki
 def nki_passes(core: Trainium, schedule: Schedule | None = None) -> Sequence[ModulePass]:
     return (
         *OPENING,
-        ReduceStrengthPass(),
-        *steps_on_tensors(schedule),
-        FusePass(),
-        FoldScalesPass(),
+        *fusing(schedule),
         FoldConstantsPass(),
         LowerLayoutsPass(),
         InlinePadsPass(),

@@ -8,10 +8,17 @@ from dataclasses import dataclass, replace
 
 from xdsl.passes import ModulePass
 
+from irc.passes.arithmetic import ReduceStrengthPass
 from irc.passes.lowering import ImportPass
 from irc.passes.pipeline import Pipeline
 from irc.passes.schedules import ApplySchedulePass, LoopStepsPass, TensorStepsPass
-from irc.passes.tensors import DropDeadResultsPass, FoldConstantsPass, ResolveSubscriptsPass
+from irc.passes.tensors import (
+    DropDeadResultsPass,
+    FoldConstantsPass,
+    FoldScalesPass,
+    FusePass,
+    ResolveSubscriptsPass,
+)
 from irc.schedule.schedule import Schedule
 
 OPENING = (
@@ -41,6 +48,11 @@ class TargetPipeline(Pipeline):
 
 def steps_on_tensors(schedule: Schedule | None) -> Sequence[ModulePass]:
     return [] if schedule is None else [TensorStepsPass(schedule)]
+
+
+def fusing(schedule: Schedule | None) -> Sequence[ModulePass]:
+    """A user's steps name the stages as they stand before fusion."""
+    return (ReduceStrengthPass(), *steps_on_tensors(schedule), FusePass(), FoldScalesPass())
 
 
 def steps_on_loops(schedule: Schedule | None) -> Sequence[ModulePass]:

@@ -11,6 +11,10 @@ from irc.errors import Error, suggestion
 
 KIB = 1024
 
+LARGEST_STACK_BUFFER = 4 * KIB
+STACK_BUDGET = 128 * KIB
+"""For the buffers of each frame: that of the entry, of a kernel, or of a task."""
+
 
 @dataclass(frozen=True)
 class Cpu:
@@ -63,9 +67,6 @@ CPUS = {
     )
 }
 
-_ELSEWHERE: dict[str, Cpu] = {}
-"""The processors of other machines, by the names that `name_for` gave them."""
-
 _FAMILY_OF_FEATURE = {"avx512f": "avx512", "avx2": "avx2"}
 
 
@@ -79,20 +80,10 @@ def family_of(architecture: str, features: Container[str]) -> Cpu:
 def cpu_target(name: str = "host") -> Cpu:
     if name == "host":
         return _host()
-    if name in _ELSEWHERE:
-        return _ELSEWHERE[name]
     if name not in CPUS:
         known = ["host", *CPUS]
         raise Error(f"unknown CPU '{name}', expected {', '.join(known)}{suggestion(name, known)}")
     return CPUS[name]
-
-
-def name_for(cpu: Cpu) -> str:
-    """What `cpu_target` knows it by in this process. Every machine calls its own `host`."""
-    if cpu == cpu_target(cpu.name):
-        return cpu.name
-    _ELSEWHERE[name := f"{cpu.llvm_cpu}-{hash(cpu) % 2**64:x}"] = cpu
-    return name
 
 
 @cache

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irc import __version__
-from irc.api.choices import TARGET_OPTIONS
+from irc.api.choices import TARGET_OPTIONS, Options
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, read_file
 from irc.limits import MAX_THREADS
@@ -124,7 +124,7 @@ def add_compile_flags(parser: ArgumentParser) -> None:
         "--threads",
         metavar="N",
         type=integer_in(1, MAX_THREADS),
-        help="the threads to use (default: as many as can run at once)",
+        help="the CPU's threads to use (default: as many as can run at once)",
     )
     for name, (_, choices, help) in TARGET_OPTIONS.items():
         if choices is None:
@@ -151,11 +151,18 @@ def read_input(path: Path) -> tuple[str, str]:
 
 
 def spare_input(source: Path, outputs: Iterable[Path]) -> None:
-    """Raises if writing one of `outputs` would replace the program."""
+    """Raises if writing one of `outputs` would replace what is read from `source`."""
     for output in outputs:
         with suppress(OSError):
             if source != STANDARD_STREAM and source.is_file() and output.samefile(source):
                 raise Error(f"will not replace '{output}', which is the input")
+
+
+def options_of(flags: Namespace, target: str) -> Options:
+    """Of a command that has `add_compile_flags`."""
+    if flags.threads is not None and target not in ("cpu", "reference"):
+        print(f"warning: --threads is for the CPU, and {target} ignores it", file=sys.stderr)
+    return Options.of(target, flags.threads, flags.numerics, vars(flags))
 
 
 def job_starter(flags: Namespace) -> Callable[[str], Job]:
@@ -171,13 +178,11 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
 
     def start(target: str) -> Job:
         from irc.api.compiler import database_of
-        from irc.api.job import start_job
-        from irc.targets.vta import vta_target
+        from irc.api.job import job_of
 
-        vta = vta_target(flags.vta_config)
-        job = start_job(source(), target, flags.entry, flags.numerics, remarks)
-        job = replace(job, tuning=database_of(flags.tuning))
-        return replace(job, gpu=flags.gpu, vta=vta, trainium=flags.trainium, nki_api=flags.nki_api)
+        options = options_of(flags, target)
+        job = job_of(source(), options, flags.entry, remarks)
+        return replace(job, tuning=database_of(flags.tuning))
 
     return start
 

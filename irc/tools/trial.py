@@ -56,7 +56,8 @@ def run_trial(flags: Namespace) -> None:
 def _run_trial(flags: Namespace, remote: RemoteCpu | None) -> None:
     destination = (flags.output or STANDARD_STREAM) if flags.emit_schedule else None
     named = {"--outputs": flags.outputs, "--report": flags.report, "--emit-schedule": destination}
-    spare_input(flags.input, filter(None, (*named.values(), flags.trace)))
+    for source in filter(None, (flags.input, flags.inputs)):
+        spare_input(source, filter(None, (*named.values(), flags.trace)))
     exports = {name: path for name in ("trace", "dump") if (path := getattr(flags, name))}
     named |= {f"--{name}": path for name, path in exports.items()}
     paths = {flag: path for flag, path in named.items() if path is not None}

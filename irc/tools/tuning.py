@@ -12,14 +12,15 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from irc.api import database
+from irc.api.choices import Options
 from irc.api.timing import format_seconds
 from irc.errors import Error
 from irc.extras import require_extra
 from irc.files import STANDARD_STREAM, make_folders, write_files
 from irc.schedule.schedule import Schedule
-from irc.targets.vta import vta_target
 from irc.tools.cluster import connect, print_note
-from irc.tuning.records import MODELLED, Finding, Options, Result, Rig, Trial
+from irc.tools.command import options_of, read_input
+from irc.tuning.records import MODELLED, Finding, Result, Rig, Trial
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -42,21 +43,18 @@ def run_tuner(flags: Namespace, started: float) -> None:
     schedule = flags.schedule and count_points(flags.schedule)
     kept = flags.database or flags.out / "tuning.json"
     database.check_writable(kept)
-    vta = vta_target(flags.vta_config) if flags.vta_config else None
-    options = Options(
-        flags.target, flags.threads, flags.numerics, flags.gpu, vta, flags.trainium, flags.nki_api
-    )
+    options = options_of(flags, flags.target)
     with ExitStack() as stack:
         # First, so that its processes start while the program is read.
         rig = stack.enter_context(closing(_rig(flags, options)))
+        from irc.api.job import job_of
         from irc.api.modules import parse_verified
         from irc.tools.arrays import load_arguments
-        from irc.tools.command import read_input
         from irc.tools.models import source_of
         from irc.tuning.history import History
         from irc.tuning.packages import check_linker, hat_files
         from irc.tuning.search import Settings
-        from irc.tuning.tasks import job_of, task_of
+        from irc.tuning.tasks import task_of
         from irc.tuning.tuner import entries_of, tune
 
         if flags.hat:

@@ -10,10 +10,11 @@ from functools import partial
 from math import ceil
 from time import monotonic, sleep
 
+from irc.api.choices import Options
 from irc.cluster.connection import Cluster, Resident, WorkerLost
 from irc.cluster.survey import Say, first_survey, survey
 from irc.errors import Error
-from irc.tuning.records import Candidate, Options, Outcome, Task
+from irc.tuning.records import Candidate, Outcome, Task
 from irc.tuning.seats import Seat, Site, site_of
 from irc.tuning.tasks import code_key
 

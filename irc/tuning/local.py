@@ -11,11 +11,12 @@ from statistics import median
 from time import monotonic, sleep
 from typing import cast
 
+from irc.api.choices import Options
 from irc.backends.cpu.runtime import available_threads
 from irc.targets.cpu import cpu_target
 from irc.tuning.machines import kind_of_machine
 from irc.tuning.processes import Fault, Worker
-from irc.tuning.records import MODELLED, Candidate, Options, Outcome, Task
+from irc.tuning.records import MODELLED, Candidate, Outcome, Task
 from irc.tuning.tasks import code_key
 
 _MOST_WORKERS = 8

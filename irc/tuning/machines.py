@@ -7,10 +7,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from irc.api.choices import Options
 from irc.api.digests import digest_of
 from irc.backends.cpu.runtime import available_threads
 from irc.targets.cpu import cpu_target
-from irc.tuning.records import MODELLED, Options
+from irc.tuning.records import MODELLED
 
 
 def kind_of_machine(options: Options) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import takewhile
 
 from xdsl.dialects.arith import ConstantOp
 from xdsl.dialects.builtin import ModuleOp
@@ -12,21 +11,21 @@ from xdsl.ir import Operation, SSAValue
 
 from irc.analysis.contractions import is_constant
 from irc.analysis.loops import captured_by
+from irc.api.choices import Options
 from irc.api.job import Job
-from irc.backends.cpu.runtime import available_threads
 from irc.dialects.building import Builder, ops_of
 from irc.dialects.elements import is_dynamic
 from irc.dialects.functions import entry_of
 from irc.dialects.layout import PackOp
 from irc.dialects.tensor import ComputeOp
-from irc.passes.cpu import CpuLayoutsPass, cpu_passes
+from irc.passes.cpu import CpuLayoutsPass
 from irc.passes.manager import run_passes
-from irc.passes.tensors import FoldScalesPass
+from irc.passes.targets import OPENING, fusing
+from irc.passes.tensors import WidenAccumulatorsPass
 from irc.schedule.cpu.layouts import AS_IT_IS
 from irc.schedule.decisions import deciding, kernel_key
 from irc.schedule.nests import nest_of_reduction
 from irc.targets.cpu import Cpu
-from irc.tuning.records import Options
 
 
 @dataclass(frozen=True)
@@ -53,11 +52,10 @@ def pieces_of(job: Job, options: Options, cpu: Cpu) -> list[Piece]:
 
 def _fused(module: ModuleOp, options: Options, cpu: Cpu) -> FuncOp:
     """The program as the target's scheduler first sees it. On a CPU, channels are last by then."""
-    passes = cpu_passes(cpu, options.threads or available_threads())
-    last = CpuLayoutsPass if options.target == "cpu" else FoldScalesPass
-    count = len([*takewhile(lambda each: not isinstance(each, last), passes)])
-    with deciding(lambda _: AS_IT_IS):
-        run_passes(module, passes[: count + 1])
+    run_passes(module, [*OPENING, *fusing(None)])
+    if options.target == "cpu":
+        with deciding(lambda _: AS_IT_IS):
+            run_passes(module, [WidenAccumulatorsPass(), CpuLayoutsPass(cpu, options.threads)])
     return entry_of(module)
 
 

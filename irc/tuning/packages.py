@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from irc.api.choices import Options
 from irc.api.job import Job
 from irc.api.libraries import Files, hat_package
 from irc.backends.cpu.library.linker import find_linker
 from irc.backends.cpu.runtime.machine import Machine
 from irc.schedule.schedule import Schedule
-from irc.tuning.records import Finding, Options, Result
+from irc.tuning.records import Finding, Result
 
 
 def check_linker() -> None:

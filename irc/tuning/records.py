@@ -6,29 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from irc.api.choices import Options
+
 if TYPE_CHECKING:
     from irc.arrays import Array
     from irc.targets.cpu import Cpu
-    from irc.targets.vta import Vta
 
 State = Literal["ok", "illegal", "wrong", "crashed", "timeout", "repeat"]
 """An `illegal` point is refused before it is compiled. A `repeat` gives an earlier one's code."""
 
 MODELLED = ("vta-sim", "nki-sim")
 TARGETS = ("cpu", "cuda", *MODELLED)
-
-
-@dataclass(frozen=True)
-class Options:
-    """Those of a compile. Without `threads`, the machine uses all its cores."""
-
-    target: str = "cpu"
-    threads: int | None = None
-    numerics: str = "fast"
-    gpu: str | None = None
-    vta: Vta | None = None
-    trainium: str | None = None
-    nki_api: str | None = None
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from irc.api.choices import Options
 from irc.targets.cpu import Cpu, cpu_target
 from irc.tuning.local import LocalRig
 from irc.tuning.machines import kind_of_machine
-from irc.tuning.records import Candidate, Options, Outcome, Task
+from irc.tuning.records import Candidate, Outcome, Task
 
 
 @dataclass(frozen=True)

@@ -7,20 +7,14 @@ from dataclasses import replace
 from hashlib import sha256
 
 from irc.api.arguments import outputs_of, random_arguments
+from irc.api.choices import Options
 from irc.api.compiler import build
 from irc.api.digests import digest_of
-from irc.api.job import Job, start_job
-from irc.api.modules import Source, to_text
+from irc.api.job import Job, job_of
+from irc.api.modules import to_text
 from irc.arrays import Array
 from irc.errors import Error
-from irc.tuning.records import Options, Outcome, Task
-
-
-def job_of(source: Source, options: Options, entry: str | None = None) -> Job:
-    job = start_job(source, options.target, entry, options.numerics)
-    return replace(
-        job, gpu=options.gpu, vta=options.vta, trainium=options.trainium, nki_api=options.nki_api
-    )
+from irc.tuning.records import Outcome, Task
 
 
 def task_of(name: str, job: Job, options: Options, arguments: Sequence[Array] | None) -> Task:

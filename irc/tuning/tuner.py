@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from time import monotonic
 
 from irc.api.database import Entry
-from irc.api.job import Job
+from irc.api.job import Job, job_of
 from irc.api.scheduling import program_key
 from irc.errors import Error
 from irc.remarks import declined
@@ -16,7 +16,7 @@ from irc.tuning.networks import Piece, pieces_of
 from irc.tuning.records import Finding, Outcome, Task
 from irc.tuning.search import Settings, default_of, search
 from irc.tuning.spaces import Automatic, Written
-from irc.tuning.tasks import job_of, task_of
+from irc.tuning.tasks import task_of
 
 _FOR_THE_WHOLE = 0.15
 """The share of a network's budget for choices between its kernels, where there are any."""

@@ -15,6 +15,7 @@ from threading import Thread
 from irc.api.arguments import call_values, outputs_of
 from irc.api.comparison import compare
 from irc.api.compiler import build
+from irc.api.job import job_of
 from irc.api.kernel import Kernel
 from irc.api.modules import parse
 from irc.api.timing import seconds_per_call
@@ -23,7 +24,7 @@ from irc.schedule.decisions import deciding
 from irc.schedule.schedule import Schedule
 from irc.tuning.ranking import Ranker, Rankings
 from irc.tuning.records import MODELLED, Candidate, Outcome, Task
-from irc.tuning.tasks import code_key, job_of
+from irc.tuning.tasks import code_key
 
 _QUEUED_ON_GPU = 10
 """Calls between two waits for the GPU, so that the wait is not what is measured."""

@@ -101,6 +101,8 @@ def test_only_the_entry_has_to_be_lowerable():
         ({"entry": 0}, "entry must be a function's name"),
         ({"target": "referense"}, "did you mean 'reference'?"),
         ({"target": ["gpu"]}, "unknown target"),
+        ({"gpu": "sm_80"}, "gpu goes with the target 'cuda' or 'cuda-sim', not 'cpu'"),
+        ({"target": "cuda-sim", "gpu": "sm_10"}, "gpu must be 'sm_75' or"),
         ({"numerics": "exact"}, "'fast' or 'strict'"),
         ({"schedule": "split i 4"}, "schedule must be an irc.Schedule"),
         *(({"threads": n}, "threads must be") for n in (0, -1, 1.5, True, "2", 10**6)),
@@ -110,6 +112,11 @@ def test_a_bad_option_is_an_irc_error(options, message):
     with pytest.raises(irc.Error) as caught:
         irc.compile(**{"source": MATMUL, **options})
     assert message in str(caught.value)
+
+
+def test_a_gpu_can_be_named(outside_tool):
+    outside_tool("g++")
+    assert irc.compile(MATMUL, "cuda-sim", gpu="sm_75").report["gpu"] == "sm_75"
 
 
 def test_parse_verifies():

@@ -16,14 +16,16 @@ import psutil
 import pytest
 from clusters import Dask, certify, until
 
+from irc.api.choices import Options
+from irc.api.job import job_of
 from irc.cluster.connection import Cluster
 from irc.cluster.dialling import Tls
 from irc.errors import Error
 from irc.tuning.cluster import ClusterRig
 from irc.tuning.history import Log
-from irc.tuning.records import Candidate, Options, Task
+from irc.tuning.records import Candidate, Task
 from irc.tuning.seats import Seat, _core_of
-from irc.tuning.tasks import job_of, task_of
+from irc.tuning.tasks import task_of
 
 DOUBLE = """
 func.func @main(%x: tensor<64x64xf32>) -> tensor<64x64xf32> {

@@ -253,3 +253,18 @@ def test_an_output_does_not_replace_the_program(tool, tmp_path, command):
     (link := tmp_path / "link").symlink_to(path)
     status, _, error = tool(f"{command} {link} {path}")
     assert (status, path.read_text()) == (1, text) and "which is the input" in error
+
+
+def test_the_results_do_not_replace_the_arguments(tool, tmp_path):
+    (program := tmp_path / "k.mlir").write_text("func.func @main(%a: f32) { return }")
+    np.savez(path := tmp_path / "io.npz", arg0=1.0)
+    status, _, error = tool(f"irc-run {program} --inputs {path} --outputs {path}")
+    assert status == 1 and "which is the input" in error
+    assert np.load(path)["arg0"] == 1
+
+
+def test_a_device_warns_that_it_has_no_threads(tool, tmp_path):
+    (program := tmp_path / "k.mlir").write_text("func.func @main() { return }")
+    status, _, error = tool(f"irc-translate {program} --to-cuda --threads 2")
+    assert status == 0 and "warning: --threads is for the CPU" in error
+    assert tool(f"irc-translate {program} --to-llvm --threads 2")[2] == ""

@@ -19,7 +19,9 @@ from onnx import save
 from onnx_models import assert_agrees, floats, model
 
 import irc
+from irc.api.choices import Options
 from irc.api.database import Database, update
+from irc.api.job import job_of
 from irc.api.modules import module_of
 from irc.api.scheduling import program_key
 from irc.schedule.decisions import deciding
@@ -27,8 +29,8 @@ from irc.targets.cpu import cpu_target
 from irc.tuning.local import LocalRig
 from irc.tuning.networks import pieces_of
 from irc.tuning.ranking import Ranker
-from irc.tuning.records import Candidate, Finding, Knob, Options, Outcome, Trial
-from irc.tuning.tasks import job_of, task_of
+from irc.tuning.records import Candidate, Finding, Knob, Outcome, Trial
+from irc.tuning.tasks import task_of
 from irc.tuning.tuner import entries_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -307,3 +309,8 @@ def test_damaged_trials_are_refused_and_left_as_they_are(tool, tmp_path):
     (path := tmp_path / "trials.sqlite").write_bytes(content := b"not SQLite" * 999)
     status, _, error = tool(f"irc-tune {MATMUL} --out {tmp_path}")
     assert status == 1 and "cannot use the trials" in error and path.read_bytes() == content
+
+
+def test_saved_trials_stay_filed_under_the_same_options():
+    others = "gpu=None, vta=None, trainium=None, nki_api=None"
+    assert repr(Options()) == f"Options(target='cpu', threads=None, numerics='fast', {others})"

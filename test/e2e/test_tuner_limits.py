@@ -12,7 +12,9 @@ from onnx_models import floats, model
 
 import irc
 from irc.api import cpu, nki
+from irc.api.choices import Options
 from irc.api.database import Database, update
+from irc.api.job import job_of
 from irc.api.modules import module_of
 from irc.api.scheduling import program_key
 from irc.schedule.decisions import deciding
@@ -20,9 +22,9 @@ from irc.targets.cpu import cpu_target
 from irc.tuning.history import History
 from irc.tuning.networks import pieces_of
 from irc.tuning.ranking import Ranker
-from irc.tuning.records import Candidate, Knob, Options, Outcome
+from irc.tuning.records import Candidate, Knob, Outcome
 from irc.tuning.search import Settings
-from irc.tuning.tasks import code_key, job_of, task_of
+from irc.tuning.tasks import code_key, task_of
 from irc.tuning.tuner import entries_of, tune
 from irc.tuning.worker import Bench
 

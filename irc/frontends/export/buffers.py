@@ -20,9 +20,8 @@ from irc.dialects.building import Builder
 from irc.dialects.elements import ELEMENT_TYPES, bytes_of, element_of, memref_of, shape_of
 from irc.frontends.export.ops import Rule, segments, upstream
 from irc.syntax.registry import is_own
+from irc.targets.cpu import LARGEST_STACK_BUFFER, STACK_BUDGET
 
-_LARGEST_STACK_BUFFER = 4 * 1024
-_STACK_BUDGET = 128 * 1024
 _SERIAL = ("affine.for", "affine.if", "scf.for", "scf.if")
 
 
@@ -77,11 +76,11 @@ def _serial_function(op: Operation) -> FuncOp | None:
 
 
 def _fits_stack(type: Attribute, function: FuncOp) -> bool:
-    if DYNAMIC_INDEX in shape_of(type) or bytes_of(type) > _LARGEST_STACK_BUFFER:
+    if DYNAMIC_INDEX in shape_of(type) or bytes_of(type) > LARGEST_STACK_BUFFER:
         return False
     hoisted = takewhile(lambda op: op.name == "memref.alloca", function.body.blocks[0].ops)
     taken = sum(bytes_of(t) for op in hoisted for t in op.result_types if _is_sized(t))
-    return taken + bytes_of(type) <= _STACK_BUDGET
+    return taken + bytes_of(type) <= STACK_BUDGET
 
 
 def _is_sized(type: Attribute) -> bool:

@@ -16,10 +16,7 @@ from irc.backends.slots import slots_of
 from irc.dialects.affine import AllocOp, ForOp, LoopKind
 from irc.dialects.building import ops_in
 from irc.dialects.elements import bytes_of, is_dynamic
-
-_LARGEST_STACK_BUFFER = 4 * 1024
-_STACK_BUDGET = 128 * 1024
-"""For each frame: that of the entry, of a kernel, or of a task."""
+from irc.targets.cpu import LARGEST_STACK_BUFFER, STACK_BUDGET
 
 
 class Storage:
@@ -80,7 +77,7 @@ def _on_stack(allocations: list[AllocOp]) -> set[SSAValue]:
     taken: Counter[ForOp | None] = Counter()
     for op in (op for op in allocations if not is_dynamic(op.result.type)):
         size, frame = bytes_of(op.result.type), _task_of(op)
-        if size <= _LARGEST_STACK_BUFFER and taken[frame] + size <= _STACK_BUDGET:
+        if size <= LARGEST_STACK_BUFFER and taken[frame] + size <= STACK_BUDGET:
             taken[frame] += size
             chosen.add(op.result)
     return chosen

@@ -18,8 +18,8 @@ from irc.backends.vta.assembler import Stream
 from irc.dialects.affine import AllocOp
 from irc.dialects.building import ops_of
 from irc.dialects.elements import bytes_of
+from irc.targets.cpu import LARGEST_STACK_BUFFER
 
-_MOST_STACK_BYTES = 4096
 _ALIGNMENT = 16
 
 
@@ -48,7 +48,7 @@ class Placement:
         liveness = Liveness(function)
         lifetimes: dict[SSAValue, Lifetime] = dict.fromkeys(constants, liveness.of_op(function))
         for alloc in ops_of(function, AllocOp):
-            if alloc.result not in slots and bytes_of(alloc.result.type) > _MOST_STACK_BYTES:
+            if alloc.result not in slots and bytes_of(alloc.result.type) > LARGEST_STACK_BUFFER:
                 lifetimes[alloc.result] = liveness.of_buffer(alloc.result)
         own = [buffer for buffer in lifetimes if buffer not in shared]
         requests: dict[Hashable, Request] = {
