@@ -44,5 +44,7 @@ def dma_issue_nanoseconds(machine: Trainium, partitions: int) -> float:
 
 def dma_transfer_nanoseconds(machine: Trainium, partitions: int, size: int, runs: int) -> float:
     """To move `size` bytes in so many contiguous `runs`. Each DMA engine has its own partitions."""
-    busiest = min(1, machine.partitions / machine.dma_engines / partitions)
-    return (size + runs * machine.overheads.dma_run_bytes) * busiest / machine.dma_engine_bandwidth
+    bandwidth = max(
+        machine.dma_engine_bandwidth, machine.dma_bandwidth * partitions / machine.partitions
+    )
+    return (size + runs * machine.overheads.dma_run_bytes) / bandwidth
