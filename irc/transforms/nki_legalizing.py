@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import (
     bf16,
     f16,
     f32,
+    f64,
     i1,
     i8,
     i16,
@@ -61,9 +62,8 @@ def legalize_for_nki(function: FuncOp) -> None:
                 raise error_at(op, f"an NKI kernel needs static shapes, unlike {value.type}")
             if 0 in shape_of(value.type):
                 raise error_at(op, f"an NKI kernel has no empty tensors, such as {value.type}")
-            if element not in _ELEMENTS and (
-                is_array or (element != INDEX and str(element)[1:] == "64")
-            ):
+            # A scalar integer is refused later, for what is done with it.
+            if element not in _ELEMENTS and (is_array or element == f64):
                 known = ", ".join(map(str, _ELEMENTS))
                 raise error_at(op, f"Trainium has no {element}: its types are {known}")
     restore_extremes(function)
@@ -81,9 +81,10 @@ def legalize_for_nki(function: FuncOp) -> None:
 
 
 def require_float_arithmetic(function: FuncOp) -> None:
-    for op in ops_in(function):
-        if op.name in SCALAR_OPS:
-            _require_floats(op)
+    """A comparison is named first, since the integers before it may be there only for its sake."""
+    scalars = [op for op in ops_in(function) if op.name in SCALAR_OPS]
+    for op in sorted(scalars, key=lambda op: i1 not in op.result_types):
+        _require_floats(op)
 
 
 def _require_floats(op: Operation) -> None:
@@ -93,6 +94,8 @@ def _require_floats(op: Operation) -> None:
     types = {*op.operand_types, *op.result_types} - {INDEX}
     if i1 in types:
         raise error_at(op, f"cannot compile '{op.name}' for Trainium: it compares or selects")
+    if types and INDEX in op.operand_types:
+        raise error_at(op, f"cannot compile '{op.name}' for Trainium: it uses an index as a value")
     if not all(map(is_float, types)):
         reason = "its engines compute in f32, so integers can only be copied"
         raise error_at(op, f"cannot compile '{op.name}' for Trainium: {reason}")

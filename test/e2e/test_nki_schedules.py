@@ -10,6 +10,7 @@ import pytest
 from built_operators import elementwise, product
 from fuzz import check_for_nki
 from nki_programs import OPERATORS, add, assert_like_reference
+from onnx_models import model
 
 import irc
 from irc import builder as te
@@ -273,3 +274,34 @@ def test_bad_input_gets_a_located_error_that_names_the_limit(name, tool, tmp_pat
     status, _, errors = tool(f"irc-translate {source} --to-nki --schedule {schedule} -o {output}")
     assert status == 1 and message in errors and not output.exists()
     assert re.match(rf"{re.escape(str(tmp_path))}/in\.\w+:\d+:\d+: error: ", errors)
+
+
+def test_a_cache_of_what_is_not_yet_written_reads_nothing_undefined():
+    """Only every other column of the sums completes a window, so each box is loaded first."""
+    assert "by hand" in check_for_nki(7035)
+
+
+ATTENTION = """func.func @main(%q: tensor<2x4x8xf32>) -> tensor<2x4x8xf32> {
+  %e = tensor.empty() : tensor<2x4x8xf32>
+  %0 = tm_tensor.attention ins(%q, %q, %q : tensor<2x4x8xf32>, tensor<2x4x8xf32>, tensor<2x4x8xf32>)
+    outs(%e : tensor<2x4x8xf32>) -> tensor<2x4x8xf32>
+  return %0 : tensor<2x4x8xf32>
+}"""
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (lambda: ATTENTION, "it compares or selects"),
+        (lambda: model("(float[4, 4] x) => (y) { y = Trilu(x) }"), "it compares or selects"),
+        (
+            lambda: te.build(
+                x := te.placeholder(4), te.compute(4, lambda i: x[i] + te.cast(i, "float32"))
+            ),
+            "it uses an index as a value",
+        ),
+    ],
+)
+def test_a_refusal_names_no_type_that_the_program_does_not_have(source, cause):
+    with pytest.raises(irc.Error, match=cause):
+        irc.compile(source(), "nki-sim")

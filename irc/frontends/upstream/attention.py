@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import inf
+from math import inf, sqrt
 
 from xdsl.dialects.builtin import bf16, f16, f32, f64, i1, i64
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from irc.dialects.building import Builder
 from irc.dialects.elements import element_of, scalar_constant
@@ -31,9 +31,7 @@ def import_attention(op: Operation, builder: Builder) -> list[SSAValue]:
     length = common_size(op, lengths)
     narrow = element_of(output.type)
     wide = f32 if narrow in (f16, bf16) else narrow
-    count = Term(builder, value_of(builder, depth)).cast("index_cast", i64).cast("sitofp", f64)
-    scale = count.apply("math.rsqrt")
-    scale = scale if wide == f64 else scale.cast("truncf", wide)
+    scale = _scale(builder, depth, wide)
     along_depth, along_keys = build_shape(builder, [depth, length])
 
     def at(inside: Builder, tensor: SSAValue, *indices: Index) -> Term:
@@ -57,7 +55,7 @@ def import_attention(op: Operation, builder: Builder) -> list[SSAValue]:
         dot = reduced(
             inside, along_depth, lambda r, k: at(r, queries, *b, i, k) * at(r, keys, *b, j, k)
         )
-        scaled = dot * Term(inside, scale.value)
+        scaled = dot * Term(inside, scale)
         for mask in (at(inside, mask, *here) for mask in masks):
             scaled = scaled.like(-inf).unless(mask, scaled) if mask.element == i1 else scaled + mask
         return scaled.value
@@ -86,3 +84,12 @@ def import_attention(op: Operation, builder: Builder) -> list[SSAValue]:
     weights = tabulate(builder, "exp", wide, [*batch, rows, length], weight)
     totals = tabulate(builder, "sum", wide, [*batch, rows], total)
     return [tabulate(builder, "attention", narrow, [*batch, rows, width], mean)]
+
+
+def _scale(builder: Builder, depth: Index, type: Attribute) -> SSAValue:
+    """A static depth gives a constant, so that a machine with no 64-bit types needs none."""
+    if not depth.terms and depth.constant > 0:
+        return builder.value(scalar_constant(1 / sqrt(depth.constant), type))
+    count = Term(builder, value_of(builder, depth)).cast("index_cast", i64).cast("sitofp", f64)
+    scale = count.apply("math.rsqrt")
+    return (scale if type == f64 else scale.cast("truncf", type)).value

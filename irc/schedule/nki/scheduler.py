@@ -21,11 +21,12 @@ from irc.schedule.lookup import buffers_of, stages_in
 from irc.schedule.nests import nest_of_reduction, nest_of_stage
 from irc.schedule.nki.contractions import product_of, schedule_contraction
 from irc.schedule.nki.tiles import rows_fit, schedule_map, schedule_reduction, schedule_rows
-from irc.schedule.recorder import Recorder, StageRecorder
+from irc.schedule.recorder import Recorder, StageRecorder, recording
 from irc.schedule.rows import RowGroup
 from irc.schedule.stages import name_of, updates_in_place, users_of
 from irc.targets.trainium import Trainium
 from irc.transforms.epilogues import starts_empty
+from irc.transforms.nki_clearing import clear_before_copies
 
 
 def schedule_sums(recorder: Recorder) -> None:
@@ -51,7 +52,11 @@ def schedule_loops(recorder: Recorder, core: Trainium) -> None:
     def is_open(stage: StageOp) -> bool:
         return stage.parent_op() is recorder.function
 
-    schedule_stages(recorder, rows=rows, is_open=is_open, alone=partial(_schedule, core=core))
+    alone = partial(_schedule, core=core)
+    schedule_stages(recorder, rows=rows, is_open=is_open, alone=alone)
+    if clear_before_copies(recorder.function):
+        with recording():  # Apart, since a schedule cannot name stages that come after it.
+            schedule_stages(recorder, rows=rows, is_open=is_open, alone=alone)
 
 
 def _schedule(steps: StageRecorder, core: Trainium) -> None:
