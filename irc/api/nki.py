@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from irc.api.job import Job, phase
-from irc.api.scheduling import run_target_passes, surviving_stale_entries
+from irc.api.scheduling import run_and_finish, surviving_stale_entries
 from irc.arrays import Array
 from irc.backends.arguments import checked
 from irc.backends.engines.trace import trace_files
@@ -33,11 +33,8 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 def lower(job: Job, schedule: Schedule | None, name: str | None = None) -> Program:
     """The text is checked and timed without data, so the report needs no call to be complete."""
     core, report = trainium_target(job.options.trainium), job.report
-    run_target_passes(job, f"nki {core.name}", partial(nki_passes, core), schedule)
-    with phase(report, "emit"):
-        program = emit(job.function, job.options.nki_api or "current", name)
-    with phase(report, "model"):
-        findings = _timed(job, program)
+    passes, finish = partial(nki_passes, core), partial(_emitted, name=name)
+    program, findings = run_and_finish(job, f"nki {core.name}", passes, schedule, finish)
     report.update(findings.report(), trainium=core.name)
     job.exports["trace"] = lambda path: trace_files(findings.timeline, job.signature.name, path)
     return program
@@ -47,6 +44,13 @@ def plain_call(job: Job) -> Callable[..., Any]:
     """Simulates a function that has its instructions, as it stands."""
     run_passes(job.module, [LowerLayoutsPass(), LowerToLoopsPass()])
     return _simulated(job, emit(job.function))
+
+
+def _emitted(job: Job, name: str | None) -> tuple[Program, Findings]:
+    with phase(job.report, "emit"):
+        program = emit(job.function, job.options.nki_api or "current", name)
+    with phase(job.report, "model"):
+        return program, _timed(job, program)
 
 
 def _timed(job: Job, program: Program) -> Findings:

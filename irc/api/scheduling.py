@@ -79,6 +79,26 @@ def run_target_passes(
     job.report["schedule"] = [str(step) for step in job.steps]
 
 
+def run_and_finish(
+    job: Job, machine: str, passes: Passes, schedule: Schedule | None, finish: Callable[[Job], T]
+) -> T:
+    """`run_target_passes`, and then work that may also refuse what a step has brought about."""
+    source = None if schedule is None else job.module.clone()
+    try:
+        run_target_passes(job, machine, passes, schedule, blames_steps=False)
+        return finish(job)
+    except Error as error:
+        if schedule is None or source is None:
+            raise
+
+        def repeat(part: Schedule) -> None:
+            copy = replace(job, module=source.clone(), report={"compile_seconds": {}})
+            run_passes(copy.module, passes(part))
+            finish(copy)
+
+        raise blame_step(error, schedule, repeat) from None
+
+
 def _run_blaming_steps(job: Job, passes: Passes, schedule: Schedule) -> None:
     """Steps that are each right may still make no kernel, which only their lowering can tell."""
     source = job.module.clone()

@@ -15,7 +15,7 @@ from xdsl.ir import Operation, SSAValue
 from irc.api.digests import digest_of
 from irc.api.hosting import Host
 from irc.api.job import Job, phase
-from irc.api.scheduling import run_target_passes, surviving_stale_entries
+from irc.api.scheduling import run_and_finish, surviving_stale_entries
 from irc.arrays import Array
 from irc.backends.arguments import checked
 from irc.backends.engines.timeline import Timeline
@@ -63,10 +63,8 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 @surviving_stale_entries
 def lower(job: Job, vta: Vta, schedule: Schedule | None) -> Streams:
     machine = f"vta {digest_of(replace(vta, file=None))[:12]}"
-    # Nothing lowers until every operand has its scratchpad, so the last step would take all blame.
-    run_target_passes(job, machine, partial(vta_passes, vta), schedule, blames_steps=False)
-    with phase(job.report, "assemble"):
-        streams = _assembled(job, vta)
+    passes, assemble = partial(vta_passes, vta), partial(_assembled, vta=vta)
+    streams = run_and_finish(job, machine, passes, schedule, assemble)
     job.report.update(
         on_vta=[name for launch in streams for name in _stages_in(launch)],
         on_host=_host_stages(job.function),
@@ -94,8 +92,9 @@ def plain_call(job: Job) -> Callable[..., Any]:
 
 
 def _assembled(job: Job, vta: Vta) -> Streams:
-    inline_kernels(job.function)
-    return assemble_all(vta, job.function)
+    with phase(job.report, "assemble"):
+        inline_kernels(job.function)
+        return assemble_all(vta, job.function)
 
 
 def _simulated(

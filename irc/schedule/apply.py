@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
 from inspect import Parameter, Signature, signature
@@ -14,7 +15,8 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
 
 from irc.analysis.loops import ancestors, loops_of
-from irc.dialects.affine import StageOp
+from irc.dialects.affine import AllocOp, StageOp
+from irc.dialects.building import location_at
 from irc.dialects.layout import LayoutOp
 from irc.dialects.tensor import ComputeOp
 from irc.errors import Error, note, suggestion
@@ -26,6 +28,7 @@ from irc.transforms.fusion import is_kept, keep
 
 _UNSHAPING = ("inline", "compute_root", "compute_at", "fuse_layers")
 """The steps that say where a stage runs, and leave its own loops to the automatic scheduler."""
+_is_marking = ContextVar("is_marking", default=False)
 
 
 def apply_step(function: Operation, step: Step) -> Step:
@@ -40,7 +43,8 @@ def apply_step(function: Operation, step: Step) -> Step:
         primitive = (ON_TENSORS if on_tensors else ON_LOOPS)[step.primitive]
         _check_arguments(primitive, step)
         stage = find_stage(function, step.stage or "", *kinds)
-        primitive(stage, *step.arguments, **step.options)
+        with nullcontext() if on_tensors else _marked(function, step):
+            primitive(stage, *step.arguments, **step.options)
     if not on_tensors and stage.parent is not None:
         shaped = ancestors(stage) if step.primitive in _UNSHAPING else (stage, *ancestors(stage))
         for op in shaped:
@@ -120,6 +124,29 @@ def at_step(error: Error, step: Step) -> Error:
     if first.position is not None and not notes:
         notes = [note("it concerns this op", first.position)]
     return Error(first.message, step.position, notes)
+
+
+@contextmanager
+def marking_new_ops() -> Iterator[None]:
+    """A buffer or a stage that a step makes gets the step's place, as does an error about it."""
+    token = _is_marking.set(True)
+    try:
+        yield
+    finally:
+        _is_marking.reset(token)
+
+
+@contextmanager
+def _marked(function: Operation, step: Step) -> Iterator[None]:
+    if not _is_marking.get() or step.position is None:
+        yield
+        return
+    earlier = set(function.walk())
+    yield
+    for new in set(function.walk()) - earlier:
+        if isinstance(new, AllocOp | StageOp):
+            for op in set(new.walk()) - earlier:
+                op.location = location_at(step.position)
 
 
 @contextmanager

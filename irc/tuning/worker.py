@@ -43,7 +43,7 @@ class Bench:
         self.kernels = {key: kernel for key, kernel in self.kernels.items() if key in kept}
         job, ranker = job_of(self.module, self.task.options), Ranker(candidate, self.rankings)
         try:
-            given = None if candidate.schedule is None else Schedule.parse(candidate.schedule)
+            given = None if candidate.schedule is None else _without_places(candidate.schedule)
             with deciding(ranker):
                 kernel = build(job, given, self.task.options.threads)
         except Error as refusal:
@@ -74,6 +74,11 @@ class Bench:
             return seconds_per_call(partial(kernel, *values), duration)
         repeat: Callable[[int], None] = kernel.func.on_device(values)  # type: ignore[attr-defined]
         return seconds_per_call(partial(repeat, _QUEUED_ON_GPU), duration) / _QUEUED_ON_GPU
+
+
+def _without_places(text: str) -> Schedule:
+    """No refusal is then traced to its step, which takes several more compiles."""
+    return Schedule([replace(step, position=None) for step in Schedule.parse(text).steps])
 
 
 def serve(connection: Connection) -> None:

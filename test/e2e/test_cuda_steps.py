@@ -182,7 +182,6 @@ MISTAKES = [
     (COPY, "split j 4; bind j_o blockIdx.x; cache_read x i space=shared", "cannot outlive a block"),
     (COPY, "bind i blockIdx.x; bind j blockIdx.y; cache_read x i", "'nest.cache' comes between"),
     (COPY, "split i 4; bind i_o blockIdx.x; bind j blockIdx.y", "loop 'i_i' comes between"),
-    (COPY, "split i 99; cache_read x i_o space=local; bind i_o blockIdx.x", "limit of 524288"),
     (
         ROW_SUMS,
         "bind i blockIdx.x; cache_read x i space=local; bind k threadIdx.x",
@@ -202,6 +201,12 @@ def test_a_mistake_that_only_lowering_finds_is_blamed_on_no_later_step():
     steps = "split k 7; bind i blockIdx.x; bind k_o threadIdx.x; cache_read x i space=local"
     with pytest.raises(irc.Error, match=r"^s\.sched:6:1: error: several threads"):
         irc.compile(ROW_SUMS, target="cuda-sim", schedule=schedule_of(f"{steps}; unroll k_i"))
+
+
+def test_a_buffer_that_is_too_large_is_blamed_on_the_step_that_made_it():
+    steps = "split i 99; cache_read x i_o space=local; bind i_o blockIdx.x"
+    with pytest.raises(irc.Error, match=r"^s\.sched:4:1: error: .*limit of 524288"):
+        irc.compile(COPY, target="cuda-sim", schedule=schedule_of(steps))
 
 
 def test_a_mistake_in_the_program_is_blamed_on_no_step():
