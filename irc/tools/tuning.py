@@ -20,12 +20,17 @@ from irc.files import STANDARD_STREAM, make_folders, write_files
 from irc.schedule.schedule import Schedule
 from irc.tools.cluster import connect, print_note
 from irc.tools.command import options_of, read_input
+from irc.tools.interruption import deferring_ctrl_c
 from irc.tuning.records import MODELLED, Finding, Result, Rig, Trial
+from irc.wording import counted
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 _BUDGET, _ENDLESS = 60, 1e9
+_MOST_REFUSALS = 200
+"""Illegal points are no trials, so without a budget nothing else would end a grid of them."""
+_STOPPING = "stopping after this round and the finalists; Ctrl-C again ends it at once"
 _SECONDS_BETWEEN_LINES = 10
 """Of progress, where there is no terminal to redraw."""
 
@@ -33,7 +38,8 @@ _SECONDS_BETWEEN_LINES = 10
 def count_points(path: Path) -> Schedule:
     schedule = Schedule.load(path)
     grid = schedule.grid
-    print(f"{grid.size:,} points, of which {grid.count:,} meet the constraints", flush=True)
+    size, meeting = counted(grid.size, "point", commas=True), "meets" if grid.count == 1 else "meet"
+    print(f"{size}, of which {grid.count:,} {meeting} the constraints", flush=True)
     return schedule
 
 
@@ -67,8 +73,22 @@ def run_tuner(flags: Namespace, started: float) -> None:
         make_folders([flags.out])
         history = stack.enter_context(closing(History(flags.out / "trials.sqlite")))
         print(f"tuning {task.name!r} on {rig.machine}", flush=True)
-        with _progress(started, budget) as show:
-            settings = Settings(rig, history, flags.search, flags.seed, flags.trials, show)
+        with _progress(started, budget) as show, deferring_ctrl_c(_STOPPING) as interruption:
+
+            def on_trial(name: str, trials: Sequence[Trial]) -> None:
+                interruption.is_deferred = True
+                show(name, trials)
+
+            settings = Settings(
+                rig,
+                history,
+                flags.search,
+                flags.seed,
+                flags.trials,
+                on_trial,
+                is_stopped=lambda: interruption.has_come,
+                most_refusals=_MOST_REFUSALS if budget == _ENDLESS else None,
+            )
             findings = tune(job, task, schedule, started + budget, settings)
 
     result = Result(task.name, rig.machine, flags.target in MODELLED, findings)
@@ -85,6 +105,9 @@ def run_tuner(flags: Namespace, started: float) -> None:
                 f"trial {trial.number} of {finding.name}, {outcome.state}: {outcome.message}"
             )
     print(f"wrote best.sched, trials.csv and report.html in {flags.out}, and {kept}")
+    if interruption.has_come:
+        print_note("interrupted: these are the best so far, and the same command will go on")
+        raise KeyboardInterrupt
 
 
 def _rig(flags: Namespace, options: Options) -> Rig:

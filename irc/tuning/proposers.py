@@ -84,7 +84,7 @@ class Guided(Sampler):
     def _sequence(self, space: Space, seed: int) -> Iterator[Point]:
         yield from space.promising
         for drawn in super()._sequence(space, seed):
-            while len(self._model.study.trials) >= _STARTUP and (point := self._suggestion()):
+            while self._model.size >= _STARTUP and (point := self._suggestion()):
                 yield point
             yield drawn
 
@@ -121,6 +121,10 @@ class _Model:
     def __init__(self, grid: Grid, sampler: optuna.samplers.BaseSampler | None) -> None:
         self.study, self._possible = optuna.create_study(sampler=sampler), grid.possible
         self._ranges = {name: _distribution(grid, name) for name in grid.values}
+
+    @property
+    def size(self) -> int:
+        return len(self.study.get_trials(deepcopy=False))
 
     def add(self, trial: Trial) -> None:
         """A point that failed counts as worse than any that ran."""

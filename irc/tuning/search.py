@@ -34,6 +34,10 @@ class Settings:
     most_trials: int | None
     """For each search, with those of earlier runs."""
     on_trial: Callable[[str, Sequence[Trial]], None]
+    is_stopped: Callable[[], bool] = lambda: False
+    """Once it is, each search ends as if its time were up."""
+    most_refusals: int | None = None
+    """A search that has no legal point ends after so many tries in one run."""
 
 
 def default_of(task: Task, settings: Settings) -> Outcome:
@@ -70,8 +74,11 @@ def search(
         record(space.default or {}, default)
     is_modelled = task.options.target in MODELLED
     deadline, each = deadline - _for_the_race(default, deadline) * (not is_modelled), 0.0
-    while True:
+    earlier = len(log.trials)
+    while not _is_hopeless(log.trials, earlier, settings):
         started, room = monotonic(), rig.width * proposer.ROUNDS_AT_ONCE
+        if settings.is_stopped():
+            deadline = started - 1
         if each:
             room = int(min(room, (deadline - started) / each))
         elif started <= deadline:
@@ -102,6 +109,16 @@ def search(
 def counts(trial: Trial) -> bool:
     """Whether it got as far as code of its own."""
     return trial.outcome.state not in ("illegal", "repeat")
+
+
+def are_all_illegal(trials: Sequence[Trial]) -> bool:
+    """Of those after the default, if there are any."""
+    return {trial.outcome.state for trial in trials[1:]} == {"illegal"}
+
+
+def _is_hopeless(trials: Sequence[Trial], earlier: int, settings: Settings) -> bool:
+    most = settings.most_refusals
+    return most is not None and len(trials) - earlier >= most and are_all_illegal(trials)
 
 
 def _for_the_race(default: Outcome, deadline: float) -> float:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from time import monotonic
 
 from irc.api.database import Entry
 from irc.api.job import Job, job_of
 from irc.api.scheduling import program_key
-from irc.errors import Error
+from irc.errors import Error, note
 from irc.remarks import declined
 from irc.schedule.cpu.layers import FUSION
 from irc.schedule.schedule import Schedule
 from irc.tuning.networks import Piece, pieces_of
 from irc.tuning.records import Finding, Outcome, Task
-from irc.tuning.search import Settings, default_of, search
+from irc.tuning.search import Settings, are_all_illegal, default_of, search
 from irc.tuning.spaces import Automatic, Written
 from irc.tuning.tasks import task_of
+from irc.wording import counted
 
 _FOR_THE_WHOLE = 0.15
 """The share of a network's budget for choices between its kernels, where there are any."""
@@ -31,7 +33,10 @@ def tune(
     started = monotonic()
     default = default_of(task, settings)
     if schedule is not None:
-        return [search(task, Written(schedule, schedule.grid), default, deadline, settings)]
+        finding = search(task, Written(schedule, schedule.grid), default, deadline, settings)
+        if are_all_illegal(finding.trials):
+            raise _no_legal_point(finding)
+        return [finding]
     compiling = monotonic() - started
     if not (pieces := pieces_of(job, task.options, settings.rig.cpu)):
         return [search(task, Automatic.over(default.knobs), default, deadline, settings)]
@@ -69,6 +74,19 @@ def entries_of(job: Job, findings: Sequence[Finding], is_written: bool) -> Mappi
         name = next(knob.stage for knob in chosen.knobs if knob.kernel == kernel)
         entries[kernel] = {"name": name, "program": whole.name, "choices": labels, **about}
     return entries
+
+
+def _no_legal_point(finding: Finding) -> Error:
+    refused = finding.trials[1:]
+    ((message, count),) = Counter(trial.outcome.message for trial in refused).most_common(1)
+    example = next(trial.values for trial in refused if trial.outcome.message == message)
+    point = " ".join(f"{name}={value}" for name, value in example.items())
+    tried = f"{len(refused):,} of {finding.points:,}"
+    commonest = f"the commonest refusal, {counted(count, 'time', commas=True)}"
+    notes = [note(f"{commonest}{point and f', as at {point}'}: {message}")]
+    return Error(
+        f"no point of the schedule is legal, among the {tried} that were tried", None, notes
+    )
 
 
 def _tune_pieces(

@@ -1,5 +1,7 @@
 """The tuner where things do not fit: stale entries, a short budget, and another machine."""
 
+import re
+import signal
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +21,7 @@ from irc.api.modules import module_of
 from irc.api.scheduling import program_key
 from irc.schedule.decisions import deciding
 from irc.targets.cpu import cpu_target
-from irc.tuning.history import History
+from irc.tuning.history import History, Log
 from irc.tuning.networks import pieces_of
 from irc.tuning.ranking import Ranker
 from irc.tuning.records import Candidate, Knob, Outcome
@@ -182,5 +184,45 @@ def test_a_gpu_is_timed_without_copies(monkeypatch, outside_tool, has_memrefs):
 
 def test_a_grid_with_no_legal_point_says_why(tool, tmp_path):
     (path := tmp_path / "typo.sched").write_text("version 2\nparam n=2,4\nmatmol: split i $n\n")
-    _, said, notes = tool(f"irc-tune {MATMUL} --schedule {path} --jobs 1 --out {tmp_path}")
-    assert "2 illegal" in said and "trial 1 of matmul, illegal" in notes and "matmol" in notes
+    status, _, errors = tool(f"irc-tune {MATMUL} --schedule {path} --jobs 1 --out {tmp_path}")
+    assert status == 1 and "among the 2 of 2" in errors
+    assert re.search("commonest refusal, 2 times, as at n=.*matmol", errors)
+    assert not (tmp_path / "best.sched").exists() and not (tmp_path / "tuning.json").exists()
+
+
+def test_a_huge_grid_with_no_legal_point_is_given_up(tool, tmp_path, monkeypatch):
+    monkeypatch.setattr("irc.tools.tuning._MOST_REFUSALS", 6)
+    (path := tmp_path / "s.sched").write_text("version 2\nparam n=1..999999\nsplit gone $n\n")
+    status, _, errors = tool(
+        f"irc-tune {MATMUL} --schedule {path} --trials 3 --jobs 1 --out {tmp_path}"
+    )
+    assert status == 1 and "among the 6 of 999,999" in errors and "gone" in errors
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+def test_ctrl_c_keeps_the_best_so_far_unless_it_comes_twice(tool, tmp_path, monkeypatch, presses):
+    add = Log.add
+
+    def interrupting(log, trial, sizes):
+        add(log, trial, sizes)
+        for _ in range(presses * (trial.number == 1)):
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(Log, "add", interrupting)
+    (path := tmp_path / "s.sched").write_text("version 2\nparam n=1..999999\nsplit i $n\n")
+    flags = f"--schedule {path} --search grid --budget 600 --jobs 1 --out {tmp_path}"
+    status, _, notes = tool(f"irc-tune {MATMUL} {flags}")
+    assert status == 130 and ("best so far" in notes) == (presses == 1)
+    for name in ("best.sched", "report.html", "trials.csv", "tuning.json"):
+        assert (tmp_path / name).exists() == (presses == 1)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_stopped_network_tries_nothing_more_for_any_kernel(tmp_path):
+    job, rig, seen = job_of(two_layers(), Options()), Pretender(), []
+    with closing(History(tmp_path / "trials")) as history:
+        settings = Settings(
+            rig, history, "grid", 0, None, lambda *_: seen.append(0), lambda: len(seen) > 1
+        )
+        findings = tune(job, task_of("all", job, Options(), None), None, 1e12, settings)
+    assert [len(finding.trials) for finding in findings] == [2, 1, 1]
