@@ -30,6 +30,7 @@ from irc.schedule.cpu.scheduler import schedule_layouts, schedule_loops
 from irc.schedule.recorder import Recorder
 from irc.schedule.schedule import Schedule
 from irc.targets.cpu import Cpu, cpu_target
+from irc.transforms.editing import remembering_stages
 
 
 def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequence[ModulePass]:
@@ -88,7 +89,8 @@ class CpuLayoutsPass(_ForCpu, FunctionPass):
     name = "irc-cpu-layouts"
 
     def rewrite(self, function: FuncOp) -> None:
-        schedule_layouts(Recorder(function), *self.machine)
+        with remembering_stages(function):
+            schedule_layouts(Recorder(function), *self.machine)
 
 
 @dataclass(frozen=True)

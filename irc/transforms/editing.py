@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from xdsl.dialects import arith
@@ -39,6 +40,8 @@ NAMED_OPS = (ComputeOp, LayoutOp, StageOp)
 """The ops that carry a stage's name."""
 NamedOp = ComputeOp | LayoutOp | StageOp
 
+_remembered: ContextVar[Mapping[Operation, set[str]]] = ContextVar("remembered")
+
 
 def function_of(op: Operation) -> Operation:
     """The function around `op`, or else the outermost op."""
@@ -67,9 +70,31 @@ def _collect_named(scope: Operation, found: list[NamedOp]) -> None:
             block = block.next_block
 
 
+def _stage_names(function: Operation) -> set[str]:
+    return {op.stage.data for op in named_ops(function)}
+
+
+@contextmanager
+def remembering_stages(function: Operation) -> Iterator[None]:
+    """Spares `fresh_stage` its walk of `function` for a name that no stage there has had.
+
+    Meanwhile a new stage must have its name from `fresh_stage`, or from a stage that it replaces.
+    """
+    token = _remembered.set({function: _stage_names(function)})
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
+
+
 def fresh_stage(name: str, near: Operation) -> str:
     """`name`, or a variant of it that no stage in the function has."""
-    return fresh_name(name, {op.stage.data for op in named_ops(function_of(near))})
+    had = _remembered.get({}).get(function := function_of(near))
+    if had is None or name in had:
+        name = fresh_name(name, _stage_names(function))
+    if had is not None:
+        had.add(name)
+    return name
 
 
 def fresh_loop(name: str, near: Operation) -> str:
