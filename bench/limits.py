@@ -260,7 +260,8 @@ _LARGER_CAPS = {
 def _describe(cost: Cost | None, limit: int, is_past: bool) -> str:
     if cost is None:
         return "failed: over a cap"
-    if str(limit) not in (cost.refusal or "").replace(",", "") if is_past else cost.refusal:
+    is_by_limit = str(limit) in (cost.refusal or "").replace(",", "")
+    if not (is_by_limit if is_past else cost.refusal is None):
         return f"failed: {cost.refusal or 'it compiled'}"
     return f"{cost.seconds:.1f} s, {cost.bytes / 1e6:.0f} MB"
 
