@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import prod
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute
@@ -78,12 +80,30 @@ def _check_channels(node: Emitter, x: Tensor, bias: Tensor | None, ins: int, out
         node.require(bias.shape == (outs,), f"expected {outs} biases, got {list(bias.shape)}")
 
 
+class _Operands(NamedTuple):
+    x: Tensor
+    w: Tensor
+    bias: Tensor | None = None
+    wide: Attribute | None = None
+
+
+def _as_given(_node: Emitter, x: Tensor, w: Tensor, bias: Tensor | None = None) -> _Operands:
+    return _Operands(x, w, bias)
+
+
+def _less_zero_points(
+    node: Emitter, x: Tensor, w: Tensor, x_zero: Tensor | None = None, w_zero: Tensor | None = None
+) -> _Operands:
+    x, w = less_zero_point(node, x, x_zero, None), less_zero_point(node, w, w_zero, 0)
+    return _Operands(x, w, wide=i32)
+
+
 def _conv(
+    operands_of: Callable[..., _Operands],
     node: Emitter,
     x: Tensor,
     w: Tensor,
-    bias: Tensor | None = None,
-    *,
+    *others: Tensor | None,
     auto_pad: AutoPad = "NOTSET",
     dilations: Sizes = None,
     group: int = 1,
@@ -92,30 +112,10 @@ def _conv(
     strides: Sizes = None,
 ) -> Tensor:
     _check_filters(node, x, w, kernel_shape, group)
+    x, w, bias, wide = operands_of(node, x, w, *others)
     _check_channels(node, x, bias, w.shape[1] * group, w.shape[0])
     slides = slides_of(node, x, w.shape[2:], strides, dilations, pads, auto_pad)
-    return _convolve(node, with_margins(node, x, slides, 0), w, bias, group, slides)
-
-
-def _conv_integer(
-    node: Emitter,
-    x: Tensor,
-    w: Tensor,
-    x_zero: Tensor | None = None,
-    w_zero: Tensor | None = None,
-    *,
-    auto_pad: AutoPad = "NOTSET",
-    dilations: Sizes = None,
-    group: int = 1,
-    kernel_shape: Sizes = None,
-    pads: Sizes = None,
-    strides: Sizes = None,
-) -> Tensor:
-    _check_filters(node, x, w, kernel_shape, group)
-    _check_channels(node, x, None, w.shape[1] * group, w.shape[0])
-    slides = slides_of(node, x, w.shape[2:], strides, dilations, pads, auto_pad)
-    x, w = less_zero_point(node, x, x_zero, None), less_zero_point(node, w, w_zero, 0)
-    return _convolve(node, with_margins(node, x, slides, 0), w, None, group, slides, i32)
+    return _convolve(node, with_margins(node, x, slides, 0), w, bias, group, slides, wide)
 
 
 @dataclass(frozen=True)
@@ -229,7 +229,7 @@ def _flipped(node: Emitter, w: Tensor, groups: int, scatters: Sequence[_Scatter]
 
 
 RULES: dict[str, Rule] = {
-    "Conv": _conv,
-    "ConvInteger": _conv_integer,
+    "Conv": partial(_conv, _as_given),
+    "ConvInteger": partial(_conv, _less_zero_points),
     "ConvTranspose": _conv_transpose,
 }
