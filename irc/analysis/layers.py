@@ -22,6 +22,7 @@ from irc.dialects.building import error_at
 from irc.dialects.indexed import AccessOp
 from irc.errors import Error
 from irc.index import Index
+from irc.wording import counted
 
 _BAND = "band"
 _LARGEST_GRAIN = 48
@@ -95,7 +96,9 @@ class Chain:
         for layer in reversed(earlier):
             rate, start, end = rows_read(layer, windows)
             if rate % layer.patch:
-                raise _refusal(layer.main, f"it makes {layer.patch} rows at a time, not {rate}")
+                raise _refusal(
+                    layer.main, f"it makes {counted(layer.patch, 'row')} at a time, not {rate}"
+                )
             window = Window(rate // layer.patch, start // layer.patch, -(-end // layer.patch))
             windows |= dict.fromkeys(layer.loops.values(), window)
         return windows

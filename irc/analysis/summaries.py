@@ -12,6 +12,7 @@ from irc.analysis.loops import loops_around, most_trips, stage_of
 from irc.analysis.work import flops_of
 from irc.dialects.affine import ForOp, LoadLike, LoopKind, StageOp, WriteLike
 from irc.dialects.elements import dtype_of, element_of, shape_of
+from irc.wording import counted
 
 _LAYOUT_NAME = re.compile(r"(.*\.)?(un)?pack(_\d+)*")
 _TILE_NAME = re.compile(r".*\.(init|finish|load|store|clear|total)(_\w+)?")
@@ -61,7 +62,9 @@ def loop_summary(scope: Operation) -> list[str]:
         for kind in (LoopKind.PARALLEL, LoopKind.UNROLLED)
     )
     count = prod(map(most_trips, tasks))
-    parts = ["serial" if not tasks else f"{count:.0f} tasks" if count < inf else "parallel"]
+    parts = [
+        "serial" if not tasks else counted(round(count), "task") if count < inf else "parallel"
+    ]
     if unrolled:
         parts.append(f"unroll {'x'.join(map(_length, unrolled))}")
     shape = shape_of(write.value.type)

@@ -6,6 +6,7 @@ import numpy as np
 
 from irc.arrays import Array
 from irc.errors import Error
+from irc.wording import counted
 
 TOLERANCES = {"bfloat16": 4e-2, "float16": 5e-3, "float32": 2e-5, "float64": 1e-12}
 """The norm of the difference that each type may have, as a share of the reference's norm."""
@@ -42,7 +43,7 @@ def compare(name: str, actual: Array, expected: Array) -> float:
 def _require_none(name: str, wrong: Array, actual: Array, expected: Array) -> None:
     if wrong.any():
         first = _element(name, int(wrong.argmax()), actual, expected)
-        count = f"{np.count_nonzero(wrong)} of {wrong.size} elements"
+        count = f"{np.count_nonzero(wrong)} of {counted(wrong.size, 'element')}"
         raise Error(f"{name} differs from the reference in {count}; first, {first}")
 
 

@@ -14,6 +14,7 @@ from irc.arrays import Array
 from irc.backends.signature import Parameter, Signature
 from irc.errors import Error
 from irc.limits import MAX_BUFFER_BYTES
+from irc.wording import counted
 
 _OVERLAP_EFFORT: Any = 1 << 20
 """Candidates that NumPy may try when it looks for an element that two arrays share."""
@@ -95,7 +96,7 @@ def check_count(signature: Signature, count: int, keywords: list[str]) -> None:
         raise Error(f"'{name}' takes its arguments by position, got the keyword '{keywords[0]}'")
     if count == len(parameters):
         return
-    message = f"'{name}' takes {len(parameters)} argument{'s' * (len(parameters) != 1)}"
+    message = f"'{name}' takes {counted(len(parameters), 'argument')}"
     if count > len(parameters):
         raise Error(f"{message}, got {count}: there is no arg{len(parameters)}")
     missing = parameters[count]

@@ -17,6 +17,7 @@ from xdsl.utils.exceptions import VerifyException
 from irc.dialects.base import Op
 from irc.dialects.elements import INDEX, element_of, shape_of
 from irc.index import Index, Variable
+from irc.wording import counted
 
 Subscript = Index | int | SSAValue
 Scalar = IntegerAttr[Any] | FloatAttr[Any]
@@ -176,7 +177,7 @@ class AccessOp(IndexedOp):
         super().verify_()
         type, given = self.source.type, len(self.expressions.data)
         rank, element = len(shape_of(type)), element_of(type)
-        require(given == rank, f"expected {rank} subscripts for {type}, got {given}")
+        require(given == rank, f"expected {counted(rank, 'subscript')} for {type}, got {given}")
         got = element_of(self.accessed.type) if self.lanes else self.accessed.type
         require(got == element, f"expected an element of type {element}, got {got}")
         if (fallback := self.fallback) is not None:

@@ -22,6 +22,7 @@ from irc.dialects.elements import element_of, shape_of, tensor_of
 from irc.dialects.indexed import require
 from irc.dialects.sizes import SizedOp, sizes_of
 from irc.index import Index
+from irc.wording import counted
 
 
 @dataclass(frozen=True)
@@ -181,12 +182,15 @@ class InterleaveOp(SizedOp):
     def verify_(self) -> None:
         factors, count = self.factors, len(self.sources)
         require(all(factor > 0 for factor in factors), "a factor must be positive")
-        require(prod(factors) == count, f"expected {prod(factors)} sources, got {count}")
+        require(prod(factors) == count, f"expected {counted(prod(factors), 'source')}, got {count}")
         first = self.sources[0]
         alike = (s.type == first.type and sizes_of(s) == sizes_of(first) for s in self.sources)
         require(all(alike), "expected sources of one type and size")
         shape = shape_of(first.type)
-        require(len(factors) == len(shape), f"expected {len(shape)} factors, got {len(factors)}")
+        require(
+            len(factors) == len(shape),
+            f"expected {counted(len(shape), 'factor')}, got {len(factors)}",
+        )
         is_static = (n != DYNAMIC_INDEX or f == 1 for n, f in zip(shape, factors, strict=True))
         require(all(is_static), "an interleaved dimension must have a static size")
         expected = _woven(first.type, factors)

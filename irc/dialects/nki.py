@@ -28,6 +28,7 @@ from irc.dialects.elements import element_of, is_float, memref_of, shape_of
 from irc.dialects.indexed import IndexedOp, require
 from irc.dialects.upstream.attributes import integer_list, integers_of
 from irc.index import Index
+from irc.wording import counted
 
 OPERATORS = ("add", "subtract", "multiply", "maximum", "minimum")
 ACTIVATIONS = ("exp", "log", "tanh", "erf", "sqrt", "rsqrt", "abs")
@@ -83,7 +84,10 @@ class ViewOp(IndexedOp):
         super().verify_()
         rank, count = len(shape_of(self.buffer.type)), len(shape_of(self.result.type))
         fits = len(self.indices) == rank + count and len(self.dims) == len(self.steps) == count
-        require(count and fits, f"expected {rank} subscripts, and an axis for each of the result's")
+        require(
+            count and fits,
+            f"expected {counted(rank, 'subscript')}, and an axis for each of the result's",
+        )
         require(all(0 <= a.dim < rank or not a.step for a in self.axes), "an axis has no dimension")
         require(element_of(self.result.type) == element_of(self.buffer.type), "the elements differ")
         require(not isinstance(self.buffer.owner, ViewOp), "expected a buffer, and not a view")

@@ -36,6 +36,7 @@ from irc.dialects.names import is_loop_name
 from irc.dialects.scalars import combiner_fits
 from irc.dialects.sizes import Size, SizedOp, canonical, join_shape, split_shape, verify_sizes
 from irc.index import Index
+from irc.wording import counted
 
 
 class ShapingOp(SizedOp):
@@ -95,7 +96,7 @@ class AxesOp(ShapingOp):
     def verify_body(self, extra_arguments: Sequence[Attribute] = ()) -> None:
         verify_sizes(self.extents, self.size_operands)
         names, rank = self.names, len(self.extents)
-        require(len(names) == rank, f"expected {rank} axes, got {len(names)}")
+        require(len(names) == rank, f"expected {counted(rank, 'axis', 'axes')}, got {len(names)}")
         require(all(map(is_loop_name, names)), "an axis is named like an identifier")
         require(len(set(names)) == len(names), "two axes have the same name")
         arguments = [*[INDEX] * rank, *extra_arguments]

@@ -31,6 +31,7 @@ from irc.dialects.indexed import IndexedOp, Lane, Subscript, require
 from irc.dialects.names import is_loop_name
 from irc.dialects.upstream.attributes import integer_list, integers_of
 from irc.index import Index
+from irc.wording import counted
 
 MODULES = ("load", "compute", "store")
 ELEMENTS = {"inp": i8, "wgt": i8, "acc": i32}
@@ -84,7 +85,10 @@ class TransferOp(IndexedOp, DeviceOp):
     def _verify(self, element: Attribute) -> None:
         super().verify_()
         require(op_around(self, LaunchOp), "expected irc_vta.launch around it")
-        require(len(self.indices) == self.EXPRESSIONS, f"expected {self.EXPRESSIONS} expressions")
+        require(
+            len(self.indices) == self.EXPRESSIONS,
+            f"expected {counted(self.EXPRESSIONS, 'expression')}",
+        )
         require(element_of(self.buffer.type) == element, f"expected a buffer of {element}")
 
 

@@ -16,6 +16,7 @@ from irc.mapping.machine import Machine
 from irc.mapping.routes import Route, routes_of
 from irc.mapping.tiling import Tiler, Tiling
 from irc.mapping.workload import Workload, volume
+from irc.wording import counted
 
 Allocation = tuple[int, ...]
 """The core of each part."""
@@ -51,7 +52,8 @@ class Problem:
         if len(allocation) != len(parts):
             each = "layer" if len(parts) == len(layers) else "part of a layer"
             names = ", ".join(layers[part.layer].name for part in parts)
-            message = f"expected {len(parts)} cores, one for each {each}, got {len(allocation)}"
+            cores = counted(len(parts), "core")
+            message = f"expected {cores}, one for each {each}, got {len(allocation)}"
             raise Error(f"--allocation: {message}", None, [note(f"they are {names}")])
         for part, core in zip(parts, allocation, strict=True):
             if core not in part.cores:

@@ -12,6 +12,7 @@ from irc.mapping.schedule import Schedule
 from irc.mapping.search import Point, space_of
 from irc.mapping.study import Outcome, Study
 from irc.mapping.timeline import timeline_of
+from irc.wording import counted
 
 Report = dict[str, Any]
 
@@ -44,9 +45,10 @@ def report_of(study: Study, workload: str) -> Report:
 
 
 def summary(report: Mapping[str, Any]) -> str:
+    layers, tiles = counted(len(report["layers"]), "layer"), counted(report["tiles"], "tile")
     lines = [
         f"{report['workload']} on {report['hardware']}: "
-        f"{len(report['layers'])} layers in {report['tiles']} tiles; all costs are modelled",
+        f"{layers} in {tiles}; all costs are modelled",
         f"{'':14} {'cycles':>13} {'energy (µJ)':>12} {'off chip (KiB)':>15}  allocation",
     ]
     for key in ("fused", "layer_by_layer"):
@@ -56,7 +58,9 @@ def summary(report: Mapping[str, Any]) -> str:
         lines.append(f"{key.replace('_', ' '):14} {costs}  {','.join(map(str, row['allocation']))}")
     if (method := report["fused"]["search"]) != "given":
         tried, front = len(report["fused"]["evaluated"]), len(report["pareto"])
-        lines.append(f"{method} search of {tried} allocations: {front} on the Pareto front")
+        lines.append(
+            f"{method} search of {counted(tried, 'allocation')}: {front} on the Pareto front"
+        )
     return "\n".join(lines)
 
 

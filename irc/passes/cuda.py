@@ -39,6 +39,7 @@ from irc.transforms.guards import guard_tails
 from irc.transforms.launching import lower_to_launches
 from irc.transforms.outline import inline_kernels, outline_launches
 from irc.transforms.privatizing import check_spaces
+from irc.wording import counted
 
 
 def cuda_passes(gpu: Gpu, schedule: Schedule | None = None) -> Sequence[ModulePass]:
@@ -181,4 +182,4 @@ def _describe_accesses(launch: LaunchOp) -> Iterator[tuple[AccessOp, str]]:
             yield access, "a degree that is not known before it runs"
         else:
             degree, cycles = phases.conflicts()
-            yield access, f"degree {degree}" + f" ({cycles} conflicts)" * (cycles > 0)
+            yield access, f"degree {degree}" + f" ({counted(cycles, 'conflict')})" * (cycles > 0)

@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import FloatAttr, FloatData, IndexType, IntegerType, 
 from xdsl.ir import Attribute
 
 from irc.limits import MAX_NESTING
+from irc.wording import counted
 
 _FRACTION_BITS: dict[Attribute, int] = {
     builtin.f16: 10,
@@ -162,7 +163,7 @@ def dense_of(text: str, shape: Sequence[int], type: Any) -> bytes:
         return _hex_elements(text, count, type)
     words = re.findall(r"[\[\],]|[^\s\[\],]+", re.sub(r"//.*|(?<=-)\s+", "", text))
     if not words and count:
-        raise ValueError(f"expected {count} elements, found none")
+        raise ValueError(f"expected {counted(count, 'element')}, found none")
     elements = [word for word in words if word not in "[],"]
     is_list = len(words) > 1 or len(elements) != len(words)
     if is_list and (found := _shape_of_list(words)) != list(shape):

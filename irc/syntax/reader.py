@@ -22,6 +22,7 @@ from irc.syntax.attribute_reader import AttributeReader
 from irc.syntax.registry import OPS, is_own, shape_of_op, unregistered, verify_header
 from irc.syntax.scope import Scope
 from irc.syntax.tokens import Cursor
+from irc.wording import counted
 
 SHORT_NAMES = {"module": "builtin.module", "return": "func.return", "call": "func.call"}
 
@@ -108,7 +109,7 @@ class Reader(AttributeReader):
         for part in draft.implied:
             part.location = op.location
         if names and (count := sum(size for _, size in names)) != len(op.results):
-            raise draft.error(f"it has {len(op.results)} results, but {count} are named")
+            raise draft.error(f"it has {counted(len(op.results), 'result')}, but {count} are named")
         start = 0
         for name, size in names:
             self.scope.define(name, op.results[start : start + size])

@@ -21,6 +21,7 @@ from irc.dialects.upstream.definition import Field, UpstreamOp, split
 from irc.dialects.upstream.scalars import MISSING_PROPERTIES
 from irc.dialects.vector import IrcVector
 from irc.dialects.vta import IrcVta
+from irc.wording import counted
 
 OWN_DIALECTS = (IrcTensor, IrcLayout, IrcAffine, IrcVector, IrcGpu, IrcAccel, IrcVta, IrcNki)
 OPS: dict[str, type[Operation]] = {
@@ -81,7 +82,7 @@ def verify_header(op: Operation) -> None:
     if not isinstance(op, IRDLOperation) or not (definition := op.get_irdl_definition()).regions:
         return
     count = len(definition.regions)
-    require(len(op.regions) == count, f"expected {count} regions, got {len(op.regions)}")
+    require(len(op.regions) == count, f"expected {counted(count, 'region')}, got {len(op.regions)}")
     for name, expected in definition.properties.items():
         if name in op.properties:
             require(expected.constr.verifies(op.properties[name]), f"'{name}' is of the wrong kind")

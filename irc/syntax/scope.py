@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, Block, SSAValue
 
 from irc.errors import Error, note, suggestion
 from irc.syntax.tokens import Source
+from irc.wording import counted
 
 
 def without_suffix(name: str) -> str:
@@ -78,7 +79,9 @@ class Scope:
             self._early.setdefault(name, []).append(_EarlyUse(token, type, placeholder))
             return placeholder
         if len(number) > 9 or int(number or 0) >= len(definition.values):
-            message = f"{name} names {len(definition.values)} results, so there is no {token}"
+            message = (
+                f"{name} names {counted(len(definition.values), 'result')}, so there is no {token}"
+            )
             raise self._source.error(token, message)
         value = definition.values[int(number or 0)]
         if type is not None and value.type is not type and value.type != type:

@@ -32,6 +32,7 @@ from irc.tools.findings import SIMULATORS
 from irc.tools.models import cache_sources
 from irc.tools.profile import describe_profile
 from irc.tools.watching import watched
+from irc.wording import counted
 
 if TYPE_CHECKING:
     from irc.api.job import Job
@@ -193,7 +194,7 @@ def _peak_flops(kernel: Kernel) -> float | None:
 
 def _describe_compile(report: Mapping[str, Any]) -> str:
     threads = report["threads"]
-    machine = f" ({report['cpu']}, {threads} thread{'s' * (threads > 1)})" if report["cpu"] else ""
+    machine = f" ({report['cpu']}, {counted(threads, 'thread')})" if report["cpu"] else ""
     machine = f" ({report.get('device', report['gpu'])})" if "gpu" in report else machine
     machine = f" ({report['trainium']})" if "trainium" in report else machine
     machine += f" at {report['worker']}" if "worker" in report else ""

@@ -28,6 +28,7 @@ from irc.dialects.building import Builder, erase, error_at
 from irc.dialects.names import merged_name, split_names
 from irc.index import Index
 from irc.transforms.editing import fresh_loop, is_movable, rename_copy, substitute, transaction
+from irc.wording import counted
 
 
 class Tail(StrEnum):
@@ -69,7 +70,7 @@ def split(loop: ForOp, factor: int, tail: Tail = Tail.GUARD) -> tuple[ForOp, For
 
 def factor_for_parts(loop: ForOp, parts: int) -> int:
     """The factor that splits `loop` into at most `parts` runs."""
-    refusal = f"cannot split loop '{loop.label}' into {parts} parts"
+    refusal = f"cannot split loop '{loop.label}' into {counted(parts, 'part')}"
     if parts < 1:
         raise error_at(loop, f"{refusal}: expected a positive number")
     if (trips := most_trips(loop)) == float("inf"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 
 from irc.analysis.bounds import inside_conditions
 from irc.analysis.buffers import accesses_in, root_of, space_of
@@ -16,13 +16,13 @@ from irc.dialects.indexed import AccessOp
 from irc.transforms.editing import build_nest, fresh_stage
 
 
-def clear_before_copies(function: FuncOp) -> list[StageOp]:
+def clear_before_copies(function: Operation) -> list[StageOp]:
     """A cache holds a whole box, which may take in elements that its loop has yet to write.
 
     Their values reach no result. It gives the new stages, which have no schedule.
     """
     early: dict[AllocOp, None] = {}
-    for statement in function.body.block.ops:
+    for statement in function.regions[0].block.ops:
         accesses = accesses_in(statement)
         written = {root_of(access.source) for access in accesses if access.WRITES}
         for load in filter(_fills_a_cache, accesses):
@@ -42,7 +42,7 @@ def _fills_a_cache(access: AccessOp) -> bool:
     )
 
 
-def _is_written_first(load: AccessOp, function: FuncOp) -> bool:
+def _is_written_first(load: AccessOp, function: Operation) -> bool:
     """Whether each run of `load` reads what an earlier write gave."""
     read, accesses = Instance(load, function, "read"), accesses_in(function, root_of(load.source))
 

@@ -26,6 +26,7 @@ from irc.index import Interval
 from irc.remarks import remark
 from irc.targets.accelerator import Accelerator
 from irc.transforms.editing import only_if
+from irc.wording import counted
 
 Link = tuple[str, str]
 _NEVER = -1
@@ -48,7 +49,8 @@ def place_tokens(launch: LaunchOp, machine: Accelerator) -> None:
             for is_marked, conditions in cases_of(op, launch, found):
                 if is_marked:
                     only_if(conditions, builder, "waits" if side else "signals").insert(kind(*link))
-    remark(f"{len(runs)} instructions need {len(tokens)} tokens", position_of(launch))
+    need = f"{counted(len(runs), 'instruction')} need{'s' * (len(runs) == 1)}"
+    remark(f"{need} {counted(len(tokens), 'token')}", position_of(launch))
 
 
 def _tokens(

@@ -12,6 +12,7 @@ from irc.api.digests import digest_of
 from irc.backends.cpu.runtime import available_threads
 from irc.targets.cpu import cpu_target
 from irc.tuning.records import MODELLED
+from irc.wording import counted
 
 
 def kind_of_machine(options: Options) -> str:
@@ -23,7 +24,7 @@ def kind_of_machine(options: Options) -> str:
         return open_device().name
     cpu, threads = cpu_target(), options.threads or available_threads()
     details = digest_of(cpu, available_threads())[:6]
-    return f"{_model_name()} ({cpu.llvm_cpu} {details}), {threads} thread{'s' * (threads > 1)}"
+    return f"{_model_name()} ({cpu.llvm_cpu} {details}), {counted(threads, 'thread')}"
 
 
 def _model_name() -> str:

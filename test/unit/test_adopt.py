@@ -130,7 +130,7 @@ def test_a_module_needs_no_locations():
 
 
 def test_a_malformed_op_is_an_error():
-    with pytest.raises(irc.Error, match=r"'affine\.load': expected 1 operands"):
+    with pytest.raises(irc.Error, match=r"'affine\.load': expected 1 operand "):
         adopt(built(subscripts=2)[0])
 
 

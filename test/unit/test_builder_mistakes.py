@@ -35,7 +35,7 @@ MISTAKES = [
     (lambda: te.placeholder(4.0), "a size is an integer, got float32"),
     (lambda: te.placeholder(4, name=None), "a name is a string"),
     (lambda: te.constant([[1], [2, 3]]), "expected an array of numbers"),
-    (lambda: a[0], "'a' has rank 2, got 1 subscripts"),
+    (lambda: a[0], "'a' has rank 2, got 1 subscript"),
     (lambda: a[0, 1:], "a subscript is an integer, got slice"),
     (lambda: a[0, a[0, 0]], "a subscript is an integer, got float32"),
     (lambda: a + te.placeholder(3), "cannot broadcast the shapes (4, 4) and (3,)"),

@@ -61,7 +61,7 @@ def test_all_that_is_unsupported_is_listed_before_any_shape_is_known():
         ("y = MaxPool<kernel_shape = [5]>(x)", "a window of 5 does not fit in 4 elements"),
         (
             "y = MaxPool<kernel_shape = [2], strides = [0]>(x)",
-            "strides must be 1 values of at least 1",
+            "strides must be 1 value of at least 1",
         ),
         ("y = Reshape(x, i)", "its input 'shape' depends on run-time data"),
         ("y = Reshape(x, k)", "cannot reshape [1, 2, 4] to [7]"),
@@ -69,7 +69,7 @@ def test_all_that_is_unsupported_is_listed_before_any_shape_is_known():
         ("y = Softmax<axis = 3>(x)", "there is no axis 3 at rank 3"),
         ("y = Transpose<perm = [0, 0, 1]>(x)", "[0, 0, 1] is no order of 3 axes"),
         ("y = Concat<axis = 0>(x, w)", "cannot join the shapes"),
-        ("y, z = Split(x, k)", "cannot split 1 elements into 2 parts of [7]"),
+        ("y, z = Split(x, k)", "cannot split 1 element into 2 parts of [7]"),
         ("y = ConstantOfShape(huge)", "over the limit"),
     ],
 )

@@ -19,6 +19,7 @@ from irc.dialects.upstream.definition import (
 from irc.dialects.upstream.memref import READS, WRITES
 from irc.dialects.upstream.scf import verify_branches
 from irc.dialects.upstream.shapes import require_subscripts
+from irc.wording import counted
 
 REDUCTIONS = (
     *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu"),
@@ -34,7 +35,7 @@ def arity(attribute: Any) -> int:
 
 def _applied(op: UpstreamOp, name: str = "map", group: str = "indices") -> Any:
     expected, got = arity(op.get(name)), len(op.group(group))
-    require(expected == got, f"expected {expected} operands for '{name}', got {got}")
+    require(expected == got, f"expected {counted(expected, 'operand')} for '{name}', got {got}")
     return op.get(name).data
 
 
@@ -79,7 +80,9 @@ def _parallel(op: UpstreamOp) -> None:
         fits = len(groups) == len(steps) and sum(groups) == len(bounds)
         require(fits and all(n > 0 for n in groups), f"expected {len(steps)} {side} bounds")
     count = arity(op.get("lowerBoundsMap")) + arity(op.get("upperBoundsMap"))
-    require(count == len(op.operands), f"expected {count} operands, got {len(op.operands)}")
+    require(
+        count == len(op.operands), f"expected {counted(count, 'operand')}, got {len(op.operands)}"
+    )
     require(len(kinds) == len(op.results), "expected a reduction for each result")
     require(all(0 <= kind < len(REDUCTIONS) for kind in kinds), "unknown kind of reduction")
     op.verify_region([INDEX] * len(steps), op.result_types)

@@ -17,6 +17,7 @@ from irc.dialects.elements import INDEX, element_of, shape_of
 from irc.dialects.indexed import require
 from irc.dialects.upstream.attributes import integers_of
 from irc.limits import MAX_RANK
+from irc.wording import counted
 
 SEGMENTS = "operandSegmentSizes"
 PURE = (Pure(),)
@@ -125,7 +126,10 @@ class UpstreamOp(Operation):
         """A list of integers, with each dynamic one replaced by its operand."""
         numbers, values = self.integers(static), self.group(dynamic)
         count = numbers.count(DYNAMIC_INDEX)
-        require(count == len(values), f"expected {count} values for '{static}', got {len(values)}")
+        require(
+            count == len(values),
+            f"expected {counted(count, 'value')} for '{static}', got {len(values)}",
+        )
         remaining = iter(values)
         return [next(remaining) if number == DYNAMIC_INDEX else number for number in numbers]
 
@@ -142,7 +146,7 @@ class UpstreamOp(Operation):
                 field.verify(value.type)
         require(
             definition.regions in (None, len(self.regions)),
-            f"expected {definition.regions} regions",
+            f"expected {counted(definition.regions or 0, 'region')}",
         )
         require(not self.successors, "expected no successors")
         for trait in self.traits:

@@ -19,6 +19,7 @@ from irc.dialects.upstream.definition import (
 from irc.dialects.upstream.named import ELEMENTWISE, NAMED, PRODUCT, Named, evaluate
 from irc.dialects.upstream.shapes import require_like
 from irc.dialects.upstream.structure import Structure, operands_of, scalar_of, structure_of
+from irc.wording import counted
 
 __all__ = ["STRUCTURED", "Linalg", "Structure", "YieldOp", "implied_body", "structure_of"]
 
@@ -48,7 +49,7 @@ def _row(op: UpstreamOp) -> Named:
     else:
         row = NAMED.get(op.name) or _UNNAMED[op.name]
     inputs, outputs = map(len, operands_of(op))
-    expected = f"expected {row.inputs} inputs and 1 output"
+    expected = f"expected {counted(row.inputs, 'input')} and 1 output"
     require((inputs, outputs) == (row.inputs, 1), f"{expected}, got {inputs} and {outputs}")
     if "cast" in op.properties:
         cast = case_of(op.get("cast"), "linalg.type_fn")

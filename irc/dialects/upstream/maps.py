@@ -21,6 +21,7 @@ from xdsl.ir.affine import (
 
 from irc.index import Division, Index, Variable
 from irc.limits import MAX_NESTED_DIVISIONS
+from irc.wording import counted
 
 _DIVISIONS = {
     AffineBinaryOpKind.FloorDiv: Index.__floordiv__,
@@ -40,7 +41,7 @@ def indices_of(
     data = affine_map.data if isinstance(affine_map, AffineMapAttr) else affine_map
     count = data.num_dims + data.num_symbols
     if len(dims_and_symbols) != count:
-        raise ValueError(f"the map takes {count} values, got {len(dims_and_symbols)}")
+        raise ValueError(f"the map takes {counted(count, 'value')}, got {len(dims_and_symbols)}")
     values = [Index.of(value) for value in dims_and_symbols]
     dims, symbols = values[: data.num_dims], values[data.num_dims :]
     return tuple(index_of(result, dims, symbols) for result in data.results)

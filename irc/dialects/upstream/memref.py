@@ -31,6 +31,7 @@ from irc.dialects.upstream.definition import (
     define,
     require_types,
 )
+from irc.wording import counted
 
 READS, WRITES = (MemoryReadEffect(),), (MemoryWriteEffect(),)
 
@@ -52,7 +53,7 @@ def _transpose(op: UpstreamOp) -> None:
     shape = shape_of(source)
     order = [e.position if isinstance(e, AffineDimExpr) else -1 for e in permutation.results]
     fits = permutation.num_dims == len(shape) and sorted(order) == [*range(len(shape))]
-    require(fits, f"expected a permutation of the {len(shape)} dimensions")
+    require(fits, f"expected a permutation of the {counted(len(shape), 'dimension')}")
     shapes.require_shape(result, [shape[dim] for dim in order], "the result")
     shapes.require_element(result, source, "the result")
 

@@ -14,6 +14,7 @@ from irc.dialects.elements import element_of, shape_of
 from irc.dialects.indexed import require
 from irc.dialects.upstream.attributes import integers_of
 from irc.dialects.upstream.definition import UpstreamOp, require_types
+from irc.wording import counted
 
 SLICE_OPERANDS = "offsets:index* sizes:index* strides:index*"
 SLICE_PROPERTIES = "static_offsets:array static_sizes:array static_strides:array"
@@ -46,7 +47,7 @@ def require_like(type: Attribute, like: Attribute, what: str) -> None:
 
 def require_subscripts(type: Attribute, count: int) -> None:
     if count != (rank := len(shape_of(type))):
-        raise VerifyException(f"expected {rank} subscripts for {type}, got {count}")
+        raise VerifyException(f"expected {counted(rank, 'subscript')} for {type}, got {count}")
 
 
 def verify_read(op: UpstreamOp) -> None:
@@ -113,7 +114,7 @@ def _verify_reassociation(op: UpstreamOp, expanded: Attribute, collapsed: Attrib
     if groups:
         dims = [dim for group in groups for dim in group]
         fits = all(groups) and dims == list(range(len(shape)))
-        require(fits, f"expected the groups to list {len(shape)} dimensions in order")
+        require(fits, f"expected the groups to list {counted(len(shape), 'dimension')} in order")
     else:
         require({*shape} <= {1}, "only dimensions of size 1 collapse to rank 0")
     parts = [[shape[dim] for dim in group] for group in groups]

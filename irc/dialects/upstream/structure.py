@@ -18,6 +18,7 @@ from irc.dialects.upstream.definition import UpstreamOp
 from irc.dialects.upstream.maps import indices_of, projection
 from irc.dialects.upstream.named import NAMED, WINDOWS
 from irc.index import Index, Interval
+from irc.wording import counted
 
 Maps = tuple[tuple[Index, ...], ...]
 _Loops = tuple[Sequence[str], Maps]
@@ -109,7 +110,10 @@ def _mapped(op: UpstreamOp, axes: Sequence[str]) -> _Loops:
     for attribute in maps:
         require(not attribute.data.num_symbols, "an indexing map takes no symbols")
         count = attribute.data.num_dims
-        require(count == len(axes), f"expected indexing maps of {len(axes)} loops, got {count}")
+        require(
+            count == len(axes),
+            f"expected indexing maps of {counted(len(axes), 'loop')}, got {count}",
+        )
     try:
         return axes, tuple(indices_of(attribute, axes) for attribute in maps)
     except ValueError as error:

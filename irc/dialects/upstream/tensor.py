@@ -23,6 +23,7 @@ from irc.dialects.upstream.shapes import (
     require_element,
     require_shape,
 )
+from irc.wording import counted
 
 
 def _total(sizes: tuple[int, ...]) -> int:
@@ -70,7 +71,10 @@ def _reshape(op: UpstreamOp) -> None:
         require_shape(sizes, [len(shape_of(result))], "the list of sizes")
         before, after = shape_of(source), shape_of(result)
         if isinstance(source, TensorType) and DYNAMIC_INDEX not in before + after:
-            require(prod(before) == prod(after), f"expected {prod(before)} elements in the result")
+            require(
+                prod(before) == prod(after),
+                f"expected {counted(prod(before), 'element')} in the result",
+            )
 
 
 def _concat(op: UpstreamOp) -> None:
@@ -94,7 +98,9 @@ def _splat(op: UpstreamOp) -> None:
 def _from_elements(op: UpstreamOp) -> None:
     result, count = op.results[0].type, len(op.operands)
     require(DYNAMIC_INDEX not in shape_of(result), "expected a static shape")
-    require(count == prod(shape_of(result)), f"expected {prod(shape_of(result))} elements")
+    require(
+        count == prod(shape_of(result)), f"expected {counted(prod(shape_of(result)), 'element')}"
+    )
     require_types(op.operand_types, [element_of(result)] * count, "the elements")
 
 

@@ -18,12 +18,13 @@ from irc.dialects.upstream.definition import (
     types_of,
 )
 from irc.dialects.upstream.shapes import require_element, require_shape
+from irc.wording import counted
 
 
 def _verify_operands(op: UpstreamOp, inputs: Sequence[int], outputs: int) -> None:
     got = len(op.group("inputs"))
     require(got in inputs, f"expected {' or '.join(map(str, inputs))} inputs, got {got}")
-    require(len(op.group("outputs")) == outputs, f"expected {outputs} outputs")
+    require(len(op.group("outputs")) == outputs, f"expected {counted(outputs, 'output')}")
     require_types(op.result_types, types_of(op.group("outputs")), "the results")
 
 

@@ -23,6 +23,7 @@ from irc.frontends.builder.expressions import (
     expression,
 )
 from irc.frontends.builder.functions import highest, lowest, maximum, minimum
+from irc.wording import counted
 
 _Limit = SupportsIndex | Expr
 
@@ -169,7 +170,7 @@ def _like(elements: Sequence[Expr], value: object, role: str) -> list[Expr]:
     """`value` as expressions with the types of `elements`."""
     parts, expected = _parts(value), ", ".join(x.dtype for x in elements)
     if len(parts) != len(elements):
-        raise mistake(f"expected ({expected}) as {role}, got {len(parts)} values")
+        raise mistake(f"expected ({expected}) as {role}, got {counted(len(parts), 'value')}")
     found = [expression(part, x.type) for part, x in zip(parts, elements, strict=True)]
     if (got := ", ".join(x.dtype for x in found)) != expected:
         raise mistake(f"expected ({expected}) as {role}, got ({got})")

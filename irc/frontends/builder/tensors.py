@@ -30,6 +30,7 @@ from irc.frontends.builder.expressions import (
     integer,
 )
 from irc.frontends.builder.operands import Operand
+from irc.wording import counted
 
 Size = int | Expr
 Shape = Sequence[SupportsIndex | Expr] | SupportsIndex | Expr
@@ -44,7 +45,9 @@ class Tensor(Operand):
     def __getitem__(self, subscripts: Value | Sequence[Value]) -> Expr:
         given = subscripts if isinstance(subscripts, tuple | list) else [subscripts]
         if len(given) != len(self.shape):
-            message = f"'{self.name}' has rank {len(self.shape)}, got {len(given)} subscripts"
+            message = (
+                f"'{self.name}' has rank {len(self.shape)}, got {counted(len(given), 'subscript')}"
+            )
             raise mistake(message, note(f"'{self.name}' is made here", self.position))
         return Read(self, [integer(subscript, "a subscript") for subscript in given])
 
@@ -191,7 +194,9 @@ def _axis_names(element: Callable[..., object], rank: int) -> list[str]:
         signature = inspect.signature(element)
         bound = signature.bind(*range(rank)).arguments
     except (TypeError, ValueError):
-        raise mistake(f"a shape of rank {rank} needs a function of {rank} axes") from None
+        raise mistake(
+            f"a shape of rank {rank} needs a function of {counted(rank, 'axis', 'axes')}"
+        ) from None
     names: list[str] = []
     for name, taken in bound.items():
         names += [f"{name}{n}" for n in taken] if isinstance(taken, tuple) else [name]

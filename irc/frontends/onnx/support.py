@@ -14,6 +14,7 @@ from irc.frontends.onnx.operators import RULES
 from irc.frontends.onnx.problems import Problem
 from irc.frontends.onnx.values import Tensor
 from irc.frontends.onnx.weights import TYPE_NAMES, TypeCode, element_for
+from irc.wording import counted
 
 OLDEST_OPSET, NEWEST_OPSET = 11, 29
 """Another opset will do for an operator that is the same there."""
@@ -72,7 +73,7 @@ def _count_problems(
     role: str, names: Sequence[str], formals: Sequence[Any], most: int
 ) -> Iterator[str]:
     if len(names) > most:
-        yield f"expected at most {most} {role}{'s' * (most != 1)}, got {len(names)}"
+        yield f"expected at most {counted(most, role)}, got {len(names)}"
     options = defs.OpSchema.FormalParameterOption
     for number, formal in enumerate(formals):
         given = names[number:] if formal.option == options.Variadic else names[number : number + 1]

@@ -24,6 +24,7 @@ from irc.frontends.upstream.rules import (
     segments_of,
 )
 from irc.index import Index, delinearize, linearize
+from irc.wording import counted
 
 CASTS = ("memref.cast", "memref.assume_alignment", "tensor.cast")
 
@@ -144,7 +145,7 @@ def resolve(
     view = uncast(view)
     require_types([view.type])
     if len(indices) != len(shape_of(view.type)):
-        raise Unsupported(f"it has {len(indices)} subscripts for {view.type}")
+        raise Unsupported(f"it has {counted(len(indices), 'subscript')} for {view.type}")
     return view, indices
 
 

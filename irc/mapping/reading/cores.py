@@ -9,6 +9,7 @@ from pathlib import Path
 from irc.mapping.machine import DIRECTIONS, OPERANDS, READS, Core, Memory, Port, Unrolling
 from irc.mapping.reading.documents import Entry, load
 from irc.mapping.workload import AXES
+from irc.wording import counted
 
 _MEMORY_KEYS = ("size", "r_cost", "w_cost", "operands", "ports", "served_dimensions")
 _OLD_PORT_KEYS = ("r_port", "w_port", "rw_port", "min_r_granularity", "min_w_granularity")
@@ -37,7 +38,9 @@ def read_core(path: Path) -> Core:
     if len(set(names)) != len(names):
         raise array["dimensions"].error("two dimensions have the same name")
     if len(sizes) != len(names):
-        raise array["sizes"].error(f"expected {len(names)} sizes, one for each dimension")
+        raise array["sizes"].error(
+            f"expected {counted(len(names), 'size')}, one for each dimension"
+        )
     kind = fields["type"].choice(("compute", "memory")) if "type" in fields else "compute"
     computes = kind == "compute" and all(sizes)
     core = Core(
@@ -114,7 +117,9 @@ def _uses(ports: Entry, operands: Sequence[str]) -> Iterator[_Use]:
 def _old_uses(fields: Mapping[str, Entry], operands: Sequence[str]) -> Iterator[_Use]:
     """The widths belong to the memory, and each operand has a mapping from directions to ports."""
     if len(entries := fields["ports"].items()) != len(operands):
-        raise fields["ports"].error(f"expected {len(operands)} entries, one for each operand")
+        raise fields["ports"].error(
+            f"expected {counted(len(operands), 'entry', 'entries')}, one for each operand"
+        )
     for operand, entry in zip(operands, entries, strict=True):
         for direction, name in entry.fields((), DIRECTIONS).items():
             side = "r" if direction in READS else "w"

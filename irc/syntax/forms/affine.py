@@ -21,6 +21,7 @@ from irc.syntax.forms.template import Piece, PropertyPiece, directive
 from irc.syntax.reader import Argument, Draft, read_value
 from irc.syntax.tokens import Cursor
 from irc.syntax.writer import Writer, need
+from irc.wording import counted
 
 _YIELD = "affine.yield"
 _SIDES = {"lower": "max", "upper": "min"}
@@ -111,7 +112,8 @@ class Applied(PropertyPiece):
         if (len(dims), len(symbols)) != expected:
             raise text.source.error(
                 first,
-                f"expected {expected[0]} dimensions and {expected[1]} symbols, "
+                f"expected {counted(expected[0], 'dimension')} "
+                f"and {counted(expected[1], 'symbol')}, "
                 f"found {len(dims)} and {len(symbols)}",
             )
         op.properties[self.name] = attribute

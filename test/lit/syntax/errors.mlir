@@ -41,7 +41,7 @@ func.func @f(%m: memref<4xf32>, %i: index) {
 // -----
 
 func.func @f(%m: memref<4xf32>, %i: index) {
-  // expected-error @+1 {{expected 1 subscripts for memref<4xf32>, got 2}}
+  // expected-error @+1 {{expected 1 subscript for memref<4xf32>, got 2}}
   %0 = affine.load %m[%i, %i] : memref<4xf32>
   return
 }
@@ -121,7 +121,7 @@ func.func @f() {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{it has 1 results, but 2 are named}}
+  // expected-error @+1 {{it has 1 result, but 2 are named}}
   %0, %1 = arith.constant true
   return
 }

@@ -18,6 +18,7 @@ from irc.backends.nki.simulator.stream import Accesses, Instruction, Lifetime, S
 from irc.backends.nki.simulator.tensors import Tensor
 from irc.errors import Error
 from irc.targets.trainium import Trainium
+from irc.wording import counted
 
 _T = TypeVar("_T", bound=Tensor)
 _MAX_STRIDE, _MAX_COUNT = 2**15 - 1, 2**16 - 1
@@ -83,7 +84,7 @@ class Core:
             starts = " or ".join(map(str, range(0, self.machine.partitions, alignment)))
             raise Error(
                 f"`{role}` starts at partition {first}, "
-                f"but an operand of {partitions} partitions must start at {starts}"
+                f"but an operand of {counted(partitions, 'partition')} must start at {starts}"
             )
         for count, stride in value.layout.axes:
             if count > _MAX_COUNT or abs(stride) > _MAX_STRIDE:

@@ -12,6 +12,7 @@ from irc.backends.nki.simulator.lanes import chosen_engine
 from irc.backends.nki.simulator.storage import PSUM, SBUF
 from irc.backends.nki.simulator.tensors import Tensor
 from irc.errors import Error
+from irc.wording import counted
 
 
 def nc_matmul(
@@ -38,7 +39,8 @@ def nc_matmul(
     _check_types(core.tile("dst", dst, PSUM), stationary, moving)
     if stationary.shape[0] != moving.shape[0]:
         raise Error(
-            f"`stationary` has {stationary.shape[0]} partitions, but `moving` {moving.shape[0]}"
+            f"`stationary` has {counted(stationary.shape[0], 'partition')}, "
+            f"but `moving` {moving.shape[0]}"
         )
     if rows > machine.max_stationary:
         raise Error(f"`stationary` has {rows} columns, past the limit of {machine.max_stationary}")

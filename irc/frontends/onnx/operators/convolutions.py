@@ -28,6 +28,7 @@ from irc.frontends.onnx.operators.windows import (
 )
 from irc.frontends.onnx.values import Scalar, Tensor
 from irc.index import Index, linearize
+from irc.wording import counted
 
 
 def _convolve(
@@ -69,15 +70,18 @@ def _convolve(
 def _check_filters(node: Emitter, x: Tensor, w: Tensor, kernel_shape: Sizes, group: int) -> None:
     shapes = f"filters of shape {list(w.shape)} do not fit an input of shape {list(x.shape)}"
     node.require(w.rank == spatial_rank(node, x) + 2, shapes)
-    node.require(group > 0 and w.shape[0] % group == 0, f"{shapes} in {group} groups")
+    node.require(group > 0 and w.shape[0] % group == 0, f"{shapes} in {counted(group, 'group')}")
     agrees = kernel_shape is None or tuple(kernel_shape) == w.shape[2:]
     node.require(agrees, f"kernel_shape differs from the filters' {list(w.shape[2:])}")
 
 
 def _check_channels(node: Emitter, x: Tensor, bias: Tensor | None, ins: int, outs: int) -> None:
-    node.require(x.shape[1] == ins, f"its filters take {ins} channels, got {x.shape[1]}")
+    node.require(x.shape[1] == ins, f"its filters take {counted(ins, 'channel')}, got {x.shape[1]}")
     if bias:
-        node.require(bias.shape == (outs,), f"expected {outs} biases, got {list(bias.shape)}")
+        node.require(
+            bias.shape == (outs,),
+            f"expected {counted(outs, 'bias', 'biases')}, got {list(bias.shape)}",
+        )
 
 
 class _Operands(NamedTuple):

@@ -13,6 +13,7 @@ from irc.frontends.onnx.graph import Shape
 from irc.frontends.onnx.values import Scalar, Tensor
 from irc.frontends.upstream.names import axis_names
 from irc.index import Index
+from irc.wording import counted
 
 BlockOrder = Literal["DCR", "CRD"]
 
@@ -23,7 +24,10 @@ def _lettered(shape: Sequence[int]) -> dict[str, int]:
 
 def _transpose(node: Emitter, x: Tensor, *, perm: Sequence[int] | None = None) -> Tensor:
     order = list(range(x.rank)[::-1] if perm is None else perm)
-    node.require(sorted(order) == [*range(x.rank)], f"{order} is no order of {x.rank} axes")
+    node.require(
+        sorted(order) == [*range(x.rank)],
+        f"{order} is no order of {counted(x.rank, 'axis', 'axes')}",
+    )
     shape = [x.shape[axis] for axis in order]
     return node.compute(shape, lambda *at: x[[at[order.index(axis)] for axis in range(x.rank)]])
 
@@ -37,7 +41,9 @@ def _expand(node: Emitter, x: Tensor, given: Tensor) -> Tensor:
 
 def _tile(node: Emitter, x: Tensor, given: Tensor) -> Tensor:
     repeats = node.integers(given, "repeats")
-    node.require(len(repeats) == x.rank, f"expected {x.rank} repeats, got {len(repeats)}")
+    node.require(
+        len(repeats) == x.rank, f"expected {counted(x.rank, 'repeat')}, got {len(repeats)}"
+    )
     dims = list(zip(x.shape, repeats, strict=True))
 
     def element(*at: Index) -> Scalar:
@@ -102,7 +108,9 @@ def _split(
         each = -(-size // count) if node.opset >= 18 else size // count
         sizes = [max(min(each, size - each * number), 0) for number in range(count)]
     fits = len(sizes) == count and min(sizes) >= 0 and sum(sizes) == size
-    node.require(fits, f"cannot split {size} elements into {count} parts of {sizes}")
+    node.require(
+        fits, f"cannot split {counted(size, 'element')} into {counted(count, 'part')} of {sizes}"
+    )
     ends = zip(accumulate(sizes), sizes, strict=True)
     return [sliced_along(node, x, axis, range(end - length, end)) for end, length in ends]
 

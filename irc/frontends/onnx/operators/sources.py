@@ -15,6 +15,7 @@ from irc.frontends.onnx.graph import Graph
 from irc.frontends.onnx.values import Scalar, Tensor
 from irc.frontends.onnx.weights import Weight
 from irc.index import Index
+from irc.wording import counted
 
 
 def _constant(
@@ -60,7 +61,9 @@ def _if(
     node: Emitter, condition: Tensor, *, then_branch: Graph, else_branch: Graph
 ) -> list[Tensor]:
     results = node.inline(then_branch if node.number(condition, "cond") else else_branch)
-    node.require(len(results) == node.outputs, f"its branch gives {len(results)} outputs")
+    node.require(
+        len(results) == node.outputs, f"its branch gives {counted(len(results), 'output')}"
+    )
     return results
 
 

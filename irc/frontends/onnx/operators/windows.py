@@ -10,6 +10,7 @@ from irc.frontends.onnx.emitter import Emitter
 from irc.frontends.onnx.operators.movement import padded
 from irc.frontends.onnx.values import Tensor
 from irc.index import Index
+from irc.wording import counted
 
 AutoPad = Literal["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]
 Sizes = Sequence[int] | None
@@ -45,7 +46,9 @@ def per_axis(node: Emitter, name: str, given: Sizes, count: int, least: int) -> 
     """An attribute that has `count` values, each `least` by default."""
     values = [least] * count if given is None else list(given)
     fits = len(values) == count and min(values) >= least
-    node.require(fits, f"{name} must be {count} values of at least {least}, got {values}")
+    node.require(
+        fits, f"{name} must be {counted(count, 'value')} of at least {least}, got {values}"
+    )
     return values
 
 
@@ -90,7 +93,9 @@ def slides_of(
             if ceil_mode and auto_pad == "NOTSET":
                 count = -(-room // stride) + 1
                 count -= (count - 1) * stride >= before + size
-            node.require(count > 0, f"a window of {reach} does not fit in {room + reach} elements")
+            node.require(
+                count > 0, f"a window of {reach} does not fit in {counted(room + reach, 'element')}"
+            )
         slides.append(Slide(count, taps, stride, dilation, before, after))
     return slides
 
