@@ -19,6 +19,7 @@ from irc.passes.lowering import (
     LowerLayoutsPass,
     LowerToLoopsPass,
     LowerVectorsPass,
+    PeelPass,
     SimplifyPass,
     SpecializeTailsPass,
 )
@@ -56,6 +57,7 @@ def cpu_passes(cpu: Cpu, threads: int, schedule: Schedule | None = None) -> Sequ
         SpecializeTailsPass(),
         # After the tails, whose constant lengths settle guards and dissolve loops.
         SimplifyPass(),
+        PeelPass(),
         LowerVectorsPass(),
         # Last, so that every pass before it handles one op instead of forty.
         ApproximatePass(),

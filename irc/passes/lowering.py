@@ -15,6 +15,7 @@ from irc.frontends.xdsl import adopt
 from irc.passes.pipeline import FunctionPass
 from irc.transforms.layouts import expand_layout
 from irc.transforms.lower_tensors import lower_to_loops
+from irc.transforms.peeling import peel_loops
 from irc.transforms.simplify import simplify
 from irc.transforms.tails import specialize_tails
 from irc.transforms.vectorize import lower_vector_loops
@@ -60,6 +61,20 @@ class SpecializeTailsPass(FunctionPass):
 
     def rewrite(self, function: FuncOp) -> None:
         specialize_tails(function)
+
+
+@dataclass(frozen=True)
+class PeelPass(FunctionPass):
+    """Cuts the tail and the padded borders off each innermost serial loop of constant length.
+
+    The steps between them then have no branch and no masked load, and LLVM can hoist what they
+    share. It simplifies the function if it cuts anything.
+    """
+
+    name = "irc-peel"
+
+    def rewrite(self, function: FuncOp) -> None:
+        peel_loops(function)
 
 
 @dataclass(frozen=True)

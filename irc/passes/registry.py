@@ -38,6 +38,7 @@ _CLASSES = {
     "irc-outline-kernels": "kernels:OutlineKernelsPass",
     "irc-cpu-loops": "cpu:CpuLoopsPass",
     "irc-roll-buffers": "layers:RollBuffersPass",
+    "irc-peel": "lowering:PeelPass",
     "irc-specialize-tails": "lowering:SpecializeTailsPass",
     "irc-simplify": "lowering:SimplifyPass",
     "irc-lower-vectors": "lowering:LowerVectorsPass",

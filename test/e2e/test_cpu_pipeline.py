@@ -54,9 +54,24 @@ SCALED = """func.func @main(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %y = arith.mulf %xw, %halves : tensor<3x2xf32>
   return %y : tensor<3x2xf32>
 }"""
+
+
+def padded(size, before, after):
+    kinds = f"tensor<2x{size}xf32>", f"tensor<2x{before + size + after}xf32>"
+    text = f"""func.func @main(%x: {kinds[0]}) -> {kinds[1]} {{
+      %y = irc_tensor.compute "pad" [%i: 2, %j: {before + size + after}] -> {kinds[1]} {{
+        %0 = irc_tensor.read %x[%i, %j - {before}] else 7.0 : {kinds[0]}
+        irc_tensor.yield %0 : f32
+      }}
+      return %y : {kinds[1]}
+    }}"""
+    return Program(text, lambda x: np.pad(x, ((0, 0), (before, after)), constant_values=7), {})
+
+
 PASS_SAMPLES = [
     Program(SCALED, lambda x: x @ [[1, 2], [3, 4]] / 2, {}),
     Program(HALF_READ, lambda x: -x, {}),
+    padded(300, 1, 2),
     Program(CHEAPENED, lambda x: np.exp(x / 3), {}),
     *map(PROGRAMS.get, ["padded_conv", "dense_layer", "matmul_f16", "pack_and_unpack"]),
     Program(FOLDABLE, lambda x: x * [1, 2, 3], {}),
@@ -148,6 +163,13 @@ def test_each_pass_alone_keeps_results(name):
         changed += irc.to_text(module) != before
         program.check(irc.compile(irc.to_text(module), target="reference"))
     assert changed
+
+
+@pytest.mark.parametrize("size", [5, 191, 256, 257])
+@pytest.mark.parametrize(("before", "after"), [(1, 0), (0, 130), (64, 64), (129, 3)])
+def test_a_peeled_pad_is_right(size, before, after):
+    program = padded(size, before, after)
+    program.check(irc.compile(program.text))
 
 
 @pytest.mark.parametrize("block", [3, 8, 64])
