@@ -14,8 +14,9 @@ from irc.syntax.literals import name_text, string_of
 
 _OPEN, _CLOSE = "{-#", "#-}"
 _STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
-_CODE = re.compile(rf'(?:[^"/]++|/(?!/)|{_STRING})*+')
-_BLANK = re.compile(r"(?:\s+|//[^\n]*)*+")
+# The groups are atomic because early Python 3.11 keeps what a failed turn of `(?:...)*+` consumed.
+_CODE = re.compile(rf'(?>[^"/]++|/(?!/)|{_STRING})*+')
+_BLANK = re.compile(r"(?>\s+|//[^\n]*)*+")
 _KEY = re.compile(rf"[A-Za-z_][\w$.-]*|{_STRING}")
 _SECTIONS = ("dialect_resources", "external_resources")
 _ALIGNMENT_BYTES = 4
