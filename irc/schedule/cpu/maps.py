@@ -17,6 +17,11 @@ from irc.targets.cpu import Cpu
 _VECTORS_PER_STEP = 4
 _LONGEST_WHOLE_ROW = 8
 """In registers. A row up to this long is one vector, whose guards are then known masks."""
+_CHAIN, _CHAIN_OPERANDS = range(16, 64), 4
+"""So many instructions on so few operands, as in a polynomial, mostly wait for one another.
+
+Several vectors side by side hide that. A longer body would cost too much to compile.
+"""
 _LONG_AXIS = 512
 _TASKS_PER_THREAD = 8
 
@@ -57,6 +62,9 @@ def vector_width(nest: Nest, axis: str, cpu: Cpu) -> int:
         return lanes
     if nest.extents[axis] <= _LONGEST_WHOLE_ROW * lanes and nest.operations < 8:
         return nest.extents[axis]
+    is_chain = nest.operations in _CHAIN and len(nest.operands) <= _CHAIN_OPERANDS
+    if is_chain and nest.extents[axis] > _LONGEST_WHOLE_ROW * lanes:
+        return lanes * _VECTORS_PER_STEP
     return lanes * max(1, _VECTORS_PER_STEP // ceil(nest.operations / 8))
 
 
