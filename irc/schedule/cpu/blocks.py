@@ -80,13 +80,16 @@ class Plan:
 
 
 def plan_blocks(nest: Nest, tile: Tile, cpu: Cpu, threads: int) -> Plan:
-    """Blocks and slices pay only together, so the descent starts both with and without slices."""
+    """Blocks pay only together with a slice and an order, so the descent has several starts."""
     model, extent = _Model(nest, tile, cpu), nest.extents[nest.reducing[0]]
     order = model.orders[0]
     start = Blocking(tile, model.trips, order, order, extent, threads)
     plans = [model.descend(start), model.plan(replace(start, threads=1))]
     if model.overflows:
         plans.append(model.descend(replace(start, slice=ceil(extent / 8))))
+    if (other := model.orders[1]) != order:
+        slice = min(plans, key=_cycles).blocking.slice
+        plans.append(model.descend(replace(start, task_order=other, tile_order=other, slice=slice)))
     return min(plans, key=_cycles)
 
 
