@@ -23,6 +23,7 @@ WRITE_DISTANCE = 3
 """The fewest steps between two writes of one instruction to the same accumulator."""
 PORTABLE_SHIFTS = range(-16, 16)
 _CHISEL_MICRO_OPS = 2048
+_HLS_BOARDS = ("pynq", "ultra96", "zcu104")
 
 
 class Memory(NamedTuple):
@@ -193,6 +194,9 @@ def check_encodable(vta: Vta, error: Callable[[str, str], Error]) -> None:
             nearest = min(keys, key=lambda n: (_halvings(vta, n, kind), -vta.memories[n].depth))
             message = f"this configuration cannot be encoded: {overrun} (index bits: {widths})"
             raise error(keys[nearest], message)
+    if vta.target in _HLS_BOARDS and vta.memories["acc"].depth > vta.memories["inp"].depth:
+        reason = f"{vta.target} sizes a micro-op's 'src' for the inputs alone, unlike the runtime"
+        raise error(keys["acc"], f"there are more accumulators than inputs, and {reason}")
 
 
 def _overrun(vta: Vta, kind: str) -> str | None:

@@ -56,6 +56,7 @@ def test_a_configuration_gives_memories_and_timing(tmp_path):
         ({"LOG_ACC_BUFF_SIZE": 18, "LOG_WGT_BUFF_SIZE": 16}, r":12:3: .*alu field 'imm' would end"),
         ({"LOG_UOP_BUFF_SIZE": 19}, r":9:3: .*the field 'sram' can address 65536"),
         ({"LOG_WGT_BUFF_SIZE": 8}, r":11:3: .*no room for two elements of 256 bytes"),
+        ({"TARGET": "pynq", "LOG_INP_BUFF_SIZE": 14}, r":12:3: .*more accumulators than inputs"),
         ({"LOG_BLOCK": 7}, r":8:3: error: LOG_BLOCK must be from 0 to 6"),
         ({"LOG_BLOCK": "4"}, r":8:3: error: LOG_BLOCK must be an integer"),
         ({"LOG_BLOCK": None}, r":1:1: error: the key LOG_BLOCK is missing"),
