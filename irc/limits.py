@@ -45,7 +45,7 @@ MAX_LAUNCH_ITERATIONS = 1 << 23
 """Iterations of all the host loops in one launch for VTA, which run when it is assembled."""
 
 MAX_INSTRUCTION_RUNS = 1 << 20
-"""Runs of the instructions in one `irc_accel.launch`, each of which is followed to place tokens."""
+"""Runs of the instructions in one launch for VTA or one stage for Trainium. Each is followed."""
 
 MAX_KERNEL_STEPS = 1 << 22
 """Steps of one GEMM or ALU instruction of VTA."""

@@ -62,10 +62,15 @@ def require_fixed(launch: LaunchOp) -> None:
     for access in accesses_in(launch):
         if is_dynamic(type := access.source.type):
             raise error_at(access, f"a launch uses buffers of static shape, unlike {type}")
-    nests = (loops_around(op, launch) for op in ops_of(launch, InstructionOp))
+    require_few_runs(launch, InstructionOp, "launch")
+
+
+def require_few_runs(scope: Operation, instruction: type[Operation], noun: str) -> None:
+    """Refuses a scope that would take too long to follow."""
+    nests = (loops_around(op, scope) for op in ops_of(scope, instruction))
     if (runs := sum(prod(map(most_trips, loops)) for loops in nests)) > MAX_INSTRUCTION_RUNS:
         limit = f"over the limit of {MAX_INSTRUCTION_RUNS}; use larger tiles"
-        raise error_at(launch, f"this launch may run {runs:.0f} instructions, {limit}")
+        raise error_at(scope, f"this {noun} may run {runs:.0f} instructions, {limit}")
 
 
 def steps_of(loop: ForOp, values: Values) -> range:

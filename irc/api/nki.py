@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from irc.analysis.executions import require_few_runs
 from irc.api.job import Job, phase
 from irc.api.scheduling import run_and_finish, surviving_stale_entries
 from irc.arrays import Array
@@ -17,6 +18,7 @@ from irc.backends.engines.trace import trace_files
 from irc.backends.nki.emitter import Program, emit
 from irc.backends.nki.simulator import Findings, Simulation
 from irc.dialects.building import position_of
+from irc.dialects.nki import InstructionOp
 from irc.errors import Error, note
 from irc.passes.lowering import LowerLayoutsPass, LowerToLoopsPass
 from irc.passes.manager import run_passes
@@ -47,6 +49,8 @@ def plain_call(job: Job) -> Callable[..., Any]:
 
 
 def _emitted(job: Job, name: str | None) -> tuple[Program, Findings]:
+    for stage in job.function.body.block.ops:
+        require_few_runs(stage, InstructionOp, "stage")
     with phase(job.report, "emit"):
         program = emit(job.function, job.options.nki_api or "current", name)
     with phase(job.report, "model"):

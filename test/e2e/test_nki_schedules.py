@@ -305,3 +305,9 @@ ATTENTION = """func.func @main(%q: tensor<2x4x8xf32>) -> tensor<2x4x8xf32> {
 def test_a_refusal_names_no_type_that_the_program_does_not_have(source, cause):
     with pytest.raises(irc.Error, match=cause):
         irc.compile(source(), "nki-sim")
+
+
+def test_a_stage_of_too_many_instructions_is_refused_before_it_is_modelled():
+    source = Path(__file__).parents[2] / "examples" / "accera_nchwc.mlir"
+    with pytest.raises(irc.Error, match=r":4:11: error: this stage may run \d+ instructions, over"):
+        irc.compile(source, "nki-sim")
