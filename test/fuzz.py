@@ -1,13 +1,14 @@
 """Applies random steps and passes to random programs. Each is refused or keeps the result.
 
-    python test/fuzz.py FIRST LAST [--jobs N] [--gpu | --vta | --nki | --layers | --guards]
+    python test/fuzz.py FIRST LAST [--jobs N] [--gpu | --vta | --nki | --layers | ...]
 
 runs the seeds from FIRST to just under LAST. The tests run a few of them. With `--gpu` the steps
 are those of a GPU, and what is compiled runs on cuda-sim. With `--vta`, layers of bytes run on
 vta-sim, for several builds, under the automatic schedule and under random ones. With `--nki`,
 programs of floats run on nki-sim, under the automatic schedule and then with slips in it. With
 `--layers`, chains of layers are fused. With `--guards`, CPU code for each instruction set that the
-host has runs with every buffer against a guard page, on one side and then the other.
+host has runs with every buffer against a guard page, on one side and then the other. With
+`--stencils`, so do reads through padding, in every element type.
 """
 
 import argparse
@@ -39,6 +40,7 @@ from random_schedules import (
     tensor_step,
     vta_steps,
 )
+from random_stencils import stencil
 from vta_layers import random_layer, write_config
 
 import irc
@@ -46,6 +48,7 @@ from irc.analysis.verify import verify
 from irc.api import cpu
 from irc.api.arguments import random_arguments
 from irc.api.job import start_job
+from irc.backends.cpu.runtime import load
 from irc.backends.reference.interpreter import run_function
 from irc.backends.signature import signature_of
 from irc.dialects.functions import entry_of
@@ -238,6 +241,25 @@ def check_guarded(seed):
     return [name, "by hand" if by_hand else "automatic"]
 
 
+def check_stencil(seed):
+    name = Random(~seed).choice(["host", *instruction_sets()])
+    try:
+        check_padded(stencil(seed), name)
+    except Exception as error:
+        error.add_note(f"seed {seed}, on {name}")
+        raise
+    return [name]
+
+
+def check_padded(text, instruction_set):
+    target, job = cpu_target(instruction_set), start_job(text, "cpu", None, "fast")
+    (parameter,) = job.signature.arguments
+    x = np.random.default_rng(0).integers(-2, 3, parameter.shape).astype(parameter.dtype)
+    kernel = load(cpu.lower(job, target, None, THREADS), cpu.machine_of(target), THREADS)
+    np.testing.assert_array_equal(kernel(x), irc.compile(text, "reference")(x))
+    assert_in_bounds(job.function, target, [x])
+
+
 def instruction_sets():
     """The host's, and those of x86 with narrower vectors, whose tails are masked in other ways."""
     host = cpu_target("host")
@@ -281,11 +303,12 @@ def main():
     parser.add_argument("--nki", action="store_true", help="compile programs for Trainium")
     parser.add_argument("--layers", action="store_true", help="fuse chains of layers")
     parser.add_argument("--guards", action="store_true", help="run CPU code against guard pages")
+    parser.add_argument("--stencils", action="store_true", help="read through padding")
     flags = parser.parse_args()
     os.environ["IRC_CACHE_MB"] = "0"
     seeds, applied = range(flags.first, flags.last), Counter()
     modes = {check_for_gpu: flags.gpu, check_for_vta: flags.vta, check_for_nki: flags.nki}
-    modes |= {check_fused: flags.layers, check_guarded: flags.guards}
+    modes |= {check_fused: flags.layers, check_guarded: flags.guards, check_stencil: flags.stencils}
     checker = next((mode for mode, is_chosen in modes.items() if is_chosen), check)
     outcome = partial(_outcome, checker=checker)
     with ProcessPoolExecutor(flags.jobs) as pool:

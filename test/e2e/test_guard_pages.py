@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from fuzz import check_guarded
+from fuzz import check_guarded, check_padded, check_stencil, instruction_sets
 from guard_pages import assert_in_bounds
 
 import irc
@@ -21,6 +21,27 @@ from irc.targets.cpu import cpu_target
 @pytest.mark.parametrize("seed", range(100, 108))
 def test_random_code_stays_inside_its_buffers(seed):
     check_guarded(seed)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_stencil_is_right(seed):
+    check_stencil(seed)
+
+
+@pytest.mark.parametrize("instruction_set", instruction_sets())
+@pytest.mark.parametrize("element", ["f64", "i64"])
+@pytest.mark.parametrize("shift", [5, 9])
+def test_wide_elements_whose_first_register_is_all_padding(shift, element, instruction_set):
+    source, result = f"tensor<2x15x{element}>", f"tensor<3x21x{element}>"
+    three = "3.0" if element == "f64" else "3"
+    text = f"""func.func @main(%x: {source}) -> {result} {{
+      %y = irc_tensor.compute "y" [%i: 3, %j: 21] -> {result} {{
+        %0 = irc_tensor.read %x[%i, %j - {shift}] else {three} : {source}
+        irc_tensor.yield %0 : {element}
+      }}
+      return %y : {result}
+    }}"""
+    check_padded(text, instruction_set)
 
 
 def copies(*names):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from math import prod
 from typing import Any, NamedTuple
@@ -25,6 +25,7 @@ from irc.backends.cpu.emitter.llvm import (
     number,
     type_of,
 )
+from irc.backends.cpu.emitter.registers import pieces
 from irc.backends.cpu.program import ALIGNMENT
 from irc.dialects.elements import Array, array_of, dtype_of, element_of
 from irc.dialects.indexed import AccessOp, Lane
@@ -165,10 +166,13 @@ class Memory:
     ) -> Value:
         f, type = self.f, _stored(place.element, lanes)
         if lanes and (mask or _needs_mask(place, lanes)):
-            mask = self._whole_mask(lanes, mask)
-            whole = mask.type.of(type.element)
-            arguments = [address, mask, Value(whole, "zeroinitializer")]
-            value = f.resize(f.call(whole, f"llvm.masked.load.{whole.suffix}.p0", arguments), lanes)
+            parts = []
+            for _, start, part in self._masked_registers(place, address, lanes, mask):
+                whole = part.type.of(type.element)
+                arguments = [start, part, Value(whole, "zeroinitializer")]
+                parts.append(f.call(whole, f"llvm.masked.load.{whole.suffix}.p0", arguments))
+            low, *high = parts
+            value = f.shuffle(low, high[0], range(lanes)) if high else f.resize(low, lanes)
         else:
             value = f.let(type, f"load {type}, {address}, align {dtype_of(place.element).itemsize}")
         return f.compare("icmp ne", value, 0) if place.element == i1 else value
@@ -177,19 +181,28 @@ class Memory:
         f, lanes = self.f, value.type.lanes
         value = f.cast("zext", value, "i8") if place.element == i1 else value
         if lanes and f.cpu.has_masked_stores and _needs_mask(place, lanes):
-            mask = self._whole_mask(lanes, None)
-            whole = f.resize(value, mask.type.lanes or 0)
-            f.call(VOID, f"llvm.masked.store.{whole.type.suffix}.p0", [whole, address, mask])
+            for held, start, mask in self._masked_registers(place, address, lanes, None):
+                part = f.shuffle(value, None, (lane if lane < lanes else None for lane in held))
+                f.call(VOID, f"llvm.masked.store.{part.type.suffix}.p0", [part, start, mask])
         else:
             f.do(f"store {value}, {address}, align {dtype_of(place.element).itemsize}")
 
-    def _whole_mask(self, lanes: int, mask: Value | None) -> Value:
-        """A mask for the next power of two, whose extra lanes are off."""
-        whole = 1 << (lanes - 1).bit_length()
-        if mask is None:
-            return literals("i1", [int(lane < lanes) for lane in range(whole)])
-        off = Value(mask.type, "zeroinitializer")
-        return self.f.shuffle(mask, off, (min(lane, lanes) for lane in range(whole)))
+    def _masked_registers(
+        self, place: Place, address: Value, lanes: int, mask: Value | None
+    ) -> Iterator[tuple[range, Value, Value]]:
+        """The lanes, address and mask of each register, up to the next power of two.
+
+        Elements of 64 bits fill two. LLVM 22 must not be left to split such an access: where one
+        half of the mask is off, it loads that half all the same, or aborts.
+        """
+        width = self.f.cpu.lanes(dtype_of(place.element).itemsize)
+        for held in pieces(1 << (lanes - 1).bit_length(), width):
+            start = self.f.offset(address, held.start, _stored(place.element).element)
+            if mask is None:
+                yield held, start, literals("i1", [int(lane < lanes) for lane in held])
+            else:
+                off = Value(mask.type, "zeroinitializer")
+                yield held, start, self.f.shuffle(mask, off, (min(lane, lanes) for lane in held))
 
 
 def _stored(element: Attribute, lanes: int | None = None) -> Type:
