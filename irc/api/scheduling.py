@@ -60,32 +60,21 @@ def surviving_stale_entries(
     return attempt
 
 
-def run_target_passes(
-    job: Job, machine: str, passes: Passes, schedule: Schedule | None, *, blames_steps: bool = True
-) -> None:
-    """Under the user's schedule, or else any that is on record for `machine`.
-
-    With `blames_steps`, an error that only the lowering finds is moved to the step behind it.
-    """
-    job.report["machine"] = machine + ", strict" * (job.report["numerics"] == "strict")
-    tuned = nullcontext(schedule) if job.tuning is None else _tuned(job, job.tuning, schedule)
-    with phase(job.report, "passes"), recording() as steps, tuned as given:
-        if given is not None and blames_steps:
-            _run_blaming_steps(job, passes, given)
-        else:
-            run_passes(job.module, passes(given), job.hooks, job.remarks)
-        verify_output(job.module, f"the pipeline for {machine}")
-    job.steps.extend(steps)
-    job.report["schedule"] = [str(step) for step in job.steps]
+def run_target_passes(job: Job, machine: str, passes: Passes, schedule: Schedule | None) -> None:
+    """Under the user's schedule, or else any that is on record for `machine`."""
+    run_and_finish(job, machine, passes, schedule, lambda _: None)
 
 
 def run_and_finish(
     job: Job, machine: str, passes: Passes, schedule: Schedule | None, finish: Callable[[Job], T]
 ) -> T:
-    """`run_target_passes`, and then work that may also refuse what a step has brought about."""
+    """Steps that are each right may still make no kernel, which only their lowering can tell.
+
+    So a refusal by the passes, or by the work that follows them, is moved to the step behind it.
+    """
     source = None if schedule is None else job.module.clone()
     try:
-        run_target_passes(job, machine, passes, schedule, blames_steps=False)
+        _run(job, machine, passes, schedule)
         return finish(job)
     except Error as error:
         if schedule is None or source is None:
@@ -99,15 +88,14 @@ def run_and_finish(
         raise blame_step(error, schedule, repeat) from None
 
 
-def _run_blaming_steps(job: Job, passes: Passes, schedule: Schedule) -> None:
-    """Steps that are each right may still make no kernel, which only their lowering can tell."""
-    source = job.module.clone()
-    try:
-        run_passes(job.module, passes(schedule), job.hooks, job.remarks)
-    except Error as error:
-        raise blame_step(
-            error, schedule, lambda part: run_passes(source.clone(), passes(part))
-        ) from None
+def _run(job: Job, machine: str, passes: Passes, schedule: Schedule | None) -> None:
+    job.report["machine"] = machine + ", strict" * (job.report["numerics"] == "strict")
+    tuned = nullcontext(schedule) if job.tuning is None else _tuned(job, job.tuning, schedule)
+    with phase(job.report, "passes"), recording() as steps, tuned as given:
+        run_passes(job.module, passes(given), job.hooks, job.remarks)
+        verify_output(job.module, f"the pipeline for {machine}")
+    job.steps.extend(steps)
+    job.report["schedule"] = [str(step) for step in job.steps]
 
 
 @contextmanager
