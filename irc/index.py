@@ -255,6 +255,10 @@ class Index:
         result = self._map_atoms(simplified)
         # c * (x // c) + x % c = x, which shows once remainders are written as differences.
         remainders = [atom for atom in result.terms if isinstance(atom, Mod)]
+        if any(not atom.dividend.is_linear for atom in remainders):
+            joined = result._map_atoms(_as_flat_quotients)._map_atoms(simplified)
+            if joined.is_linear:
+                return joined
         for chosen in (remainders, *([atom] for atom in remainders)):
             merged = result._map_atoms(partial(_without_mod, chosen))._map_atoms(simplified)
             is_shorter = merged.divisions < result.divisions
@@ -321,6 +325,24 @@ def _without_mod(chosen: list[Mod], atom: Variable) -> Index:
     if isinstance(atom, Mod) and atom in chosen:
         return atom.dividend - (atom.dividend // atom.divisor) * atom.divisor
     return Index.of(atom)
+
+
+def _as_flat_quotients(atom: Variable) -> Index:
+    """With no remainder and no quotient of a quotient, so that equal terms cancel."""
+    if not isinstance(atom, Division):
+        return Index.of(atom)
+    dividend = atom.dividend._map_atoms(_as_flat_quotients)
+    quotient = _flat_quotient(dividend, atom.divisor)
+    return dividend - quotient * atom.divisor if isinstance(atom, Mod) else quotient
+
+
+def _flat_quotient(dividend: Index, divisor: int) -> Index:
+    """(x // a + y) // c = (x + y*a) // (a*c)"""
+    for atom, weight in dividend.terms.items():
+        if isinstance(atom, FloorDiv) and weight == 1:
+            inner = atom.dividend + (dividend - Index.of(atom)) * atom.divisor
+            return _flat_quotient(inner, atom.divisor * divisor)
+    return dividend // divisor
 
 
 def _spread(index: Index, ranges: Ranges) -> float:

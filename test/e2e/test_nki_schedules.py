@@ -92,6 +92,13 @@ def test_a_quotient_is_right_where_a_reciprocal_of_its_type_would_not_be(dtype, 
         np.testing.assert_allclose(got.astype(float), want, rtol=1e-6)
 
 
+@pytest.mark.parametrize("shape", [(11, 103, 5), (15, 11, 30, 2)])
+def test_a_map_streams_through_rows_that_end_anywhere_in_its_axes(shape):
+    x = np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
+    kernel = irc.compile(elementwise(lambda a: a + a, shape), "nki-sim")
+    np.testing.assert_array_equal(kernel(x), x + x)
+
+
 def test_a_quotient_by_a_constant_whose_reciprocal_overflows():
     x = np.float32([1e-30, -3e-38, 0])
     kernel = irc.compile(elementwise(lambda a: a / 1e-42, 3), "nki-sim")

@@ -1,8 +1,9 @@
 """Every rewrite of an index expression keeps its value."""
 
 from itertools import product
+from math import prod
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from irc.index import Index, Interval, delinearize, linearize
@@ -55,6 +56,16 @@ def test_subscripts_that_were_split_from_a_position_join_again():
     position = X * 64 + Y
     joined = linearize(delinearize(position, (5, 28, 28)), (5, 28, 28))
     assert joined.simplify(RANGES.get) == position
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from([2, 3, 5, 6, 11, 103]), min_size=2, max_size=4), st.integers(1, 60))
+@example([11, 103, 5], 45)
+def test_subscripts_join_again_after_their_position_is_split(shape, width):
+    ranges = {"x": Interval(0, prod(shape) // width), "y": Interval(0, width - 1)}.get
+    position = X * width + Y
+    subscripts = [i.substitute({"z": position}).simplify(ranges) for i in delinearize(Z, shape)]
+    assert linearize(subscripts, shape).simplify(ranges) == position
 
 
 def test_a_stride_exists_only_outside_divisions():
