@@ -27,7 +27,7 @@ _KEPT = "irc.keep"
 def keep(stage: Operation, with_axes: bool = False) -> None:
     """Marks a stage as one that no scheduler may inline or move, or `with_axes` lay out anew."""
     stage.attributes[_KEPT] = UnitAttr()
-    if with_axes and isinstance(stage, ComputeOp) and stage.reduction is not None:
+    if with_axes and isinstance(stage, ComputeOp):
         stage.packed = UnitAttr()
 
 

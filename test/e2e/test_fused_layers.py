@@ -99,6 +99,15 @@ def test_a_producer_of_kept_rows_cannot_move_into_a_tile_and_lose_them():
         irc.compile(proto, schedule=schedule)(x)
 
 
+def test_a_stage_that_a_step_names_keeps_its_axes_among_layers_with_channels_last():
+    proto, x = network("chain", (1, 16, 9, 9))
+    schedule = irc.Schedule()
+    schedule["c_pad"].merge("j", "k")
+    kernel = irc.compile(proto, schedule=schedule)
+    assert any("move_last" in step for step in kernel.report["schedule"])
+    assert_agrees(proto, x, kernel=kernel)
+
+
 @pytest.mark.parametrize(
     ("steps", "message"),
     [
