@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,8 @@ _ONLY_WITH = {
     "dump": ("vta-sim",),
     "trace": ("vta-sim", "nki-sim"),
 }
+_READ = ("input", "inputs", "schedule", "tuning", *TARGET_OPTIONS)
+"""The flags that may name a file to read."""
 _SWITCHES = {
     "--emit-schedule": "print every step that is applied, in place of the usual output",
     "--remarks": "print what each pass did or declined to standard error",
@@ -150,12 +153,14 @@ def read_input(path: Path) -> tuple[str, str]:
     return decode(read_file(path), name), name
 
 
-def spare_input(source: Path, outputs: Iterable[Path]) -> None:
-    """Raises if writing one of `outputs` would replace what is read from `source`."""
-    for output in outputs:
+def spare_inputs(flags: Namespace, outputs: Iterable[Path], *, but: str | None = None) -> None:
+    """Raises if writing one of `outputs` would replace a file that a flag gives to be read."""
+    given = (getattr(flags, name, None) for name in _READ if name != but)
+    sources = [path for path in given if isinstance(path, Path) and path != STANDARD_STREAM]
+    for output, source in product(outputs, sources):
         with suppress(OSError):
-            if source != STANDARD_STREAM and source.is_file() and output.samefile(source):
-                raise Error(f"will not replace '{output}', which is the input")
+            if source.is_file() and output.samefile(source):
+                raise Error(f"will not replace '{output}', which is an input")
 
 
 def options_of(flags: Namespace, target: str) -> Options:

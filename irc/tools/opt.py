@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from irc.errors import Diagnostic, Error
 from irc.files import write_file
-from irc.tools.command import add_output_flag, new_parser, read_input, run_command
+from irc.tools.command import add_output_flag, new_parser, read_input, run_command, spare_inputs
 from irc.tools.expectations import check_diagnostics
 from irc.tools.models import source_of
 from irc.tools.watching import checking, print_remark
@@ -69,6 +69,7 @@ def _optimize(flags: Namespace) -> None:
     if flags.list_passes:
         write_file(flags.output, _pass_list(extensions))
         return
+    spare_inputs(flags, [flags.output], but="input")  # IR may be rewritten in place.
     optimizer = _Optimizer(flags, extensions)
     is_text = source_of(flags) is flags.input
     text, name = read_input(flags.input) if is_text else ("", str(flags.input))

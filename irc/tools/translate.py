@@ -17,7 +17,7 @@ from irc.tools.command import (
     job_starter,
     new_parser,
     run_command,
-    spare_input,
+    spare_inputs,
 )
 from irc.tools.watching import watched
 
@@ -79,7 +79,7 @@ def _parser() -> ArgumentParser:
 
 def _translate(parser: ArgumentParser, flags: Namespace) -> None:
     _check_flags(parser, flags)
-    spare_input(flags.input, [flags.output])
+    spare_inputs(flags, [flags.output])
     devices = {_to_gpu: flags.to_cuda, _to_vta: flags.to_vta, _to_nki: flags.to_nki}
     next((form for form, is_chosen in devices.items() if is_chosen), _to_cpu)(flags)
 

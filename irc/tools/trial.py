@@ -26,7 +26,7 @@ from irc.errors import Error, FaultWarning
 from irc.files import STANDARD_STREAM, is_standard_output, make_folders, write_files
 from irc.tools.arrays import load_arguments, to_npz
 from irc.tools.cluster import connect, print_note
-from irc.tools.command import ending_at_ctrl_c, job_starter, spare_input
+from irc.tools.command import ending_at_ctrl_c, job_starter, spare_inputs
 from irc.tools.comparison import describe_check
 from irc.tools.findings import SIMULATORS
 from irc.tools.models import cache_sources
@@ -57,8 +57,7 @@ def run_trial(flags: Namespace) -> None:
 def _run_trial(flags: Namespace, remote: RemoteCpu | None) -> None:
     destination = (flags.output or STANDARD_STREAM) if flags.emit_schedule else None
     named = {"--outputs": flags.outputs, "--report": flags.report, "--emit-schedule": destination}
-    for source in filter(None, (flags.input, flags.inputs)):
-        spare_input(source, filter(None, (*named.values(), flags.trace)))
+    spare_inputs(flags, filter(None, (*named.values(), flags.trace)))
     exports = {name: path for name in ("trace", "dump") if (path := getattr(flags, name))}
     named |= {f"--{name}": path for name, path in exports.items()}
     paths = {flag: path for flag, path in named.items() if path is not None}

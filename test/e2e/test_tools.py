@@ -252,14 +252,24 @@ def test_an_output_does_not_replace_the_program(tool, tmp_path, command):
     (path := tmp_path / "k.mlir").write_text(text := "func.func @main() { return }")
     (link := tmp_path / "link").symlink_to(path)
     status, _, error = tool(f"{command} {link} {path}")
-    assert (status, path.read_text()) == (1, text) and "which is the input" in error
+    assert (status, path.read_text()) == (1, text) and "which is an input" in error
+
+
+@pytest.mark.parametrize(
+    "command", ["irc-run --report", "irc-translate --to-llvm -o", "irc-opt -o"]
+)
+def test_an_output_does_not_replace_the_schedule(tool, tmp_path, command):
+    (program := tmp_path / "k.mlir").write_text("func.func @main() { return }")
+    (path := tmp_path / "k.sched").write_text(text := "version 1\n")
+    status, _, error = tool(f"{command} {path} {program} --schedule {path}")
+    assert (status, path.read_text()) == (1, text) and "which is an input" in error
 
 
 def test_the_results_do_not_replace_the_arguments(tool, tmp_path):
     (program := tmp_path / "k.mlir").write_text("func.func @main(%a: f32) { return }")
     np.savez(path := tmp_path / "io.npz", arg0=1.0)
     status, _, error = tool(f"irc-run {program} --inputs {path} --outputs {path}")
-    assert status == 1 and "which is the input" in error
+    assert status == 1 and "which is an input" in error
     assert np.load(path)["arg0"] == 1
 
 
