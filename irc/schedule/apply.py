@@ -121,8 +121,8 @@ def at_step(error: Error, step: Step) -> Error:
     first, *notes = error.diagnostics
     if step.position is None:
         return error
-    if first.position is not None and not notes:
-        notes = [note("it concerns this op", first.position)]
+    if first.position is not None and all(each.position is None for each in notes):
+        notes.insert(0, note("it concerns this op", first.position))
     return Error(first.message, step.position, notes)
 
 

@@ -92,7 +92,7 @@ def test_a_ragged_matmul_fits_each_build(build, tmp_path):
 MISTAKES = {
     r"%sums \(.*\) needs 200704 bytes, over the 131072 bytes of 'acc'": ("y 7", "y 14"),
     r"needs \d+ bytes, over the 32768 bytes of 'inp'": ("0 c_tile", "0 y_tile"),
-    r"accumulator hazard": ("r s x k_i", "x r s k_i"),
+    r"accumulator hazard(?s:.*)`reorder`": ("r s x k_i", "x r s k_i"),
     r"no instruction(?s:.*)part of `acc .*extsi\(memory\)": ("cache_read 1 c_tile space=wgt", ""),
     r"a buffer on VTA must be in one of: inp, wgt, acc": ("space=wgt", "space=weights"),
 }
@@ -102,8 +102,9 @@ MISTAKES = {
 def test_a_mistake_in_a_schedule_is_refused_when_it_is_compiled(message):
     right, wrong = MISTAKES[message]
     schedule = irc.Schedule.parse(TUTORIAL.read_text().replace(right, wrong))
-    with pytest.raises(irc.Error, match=rf"layer.mlir:\d+:\d+: error: .*{message}"):
+    with pytest.raises(irc.Error, match=rf"<schedule>:\d+:3: error: .*{message}") as refusal:
         irc.compile(LAYER, "vta-sim", schedule=schedule)
+    assert "layer.mlir:6:10: note: " in str(refusal.value)
 
 
 def test_a_random_layer_is_exact_and_a_random_schedule_is_exact_or_refused():

@@ -27,6 +27,7 @@ from irc.backends.vta.kernels import Kernel
 from irc.dialects.building import error_at, ops_of
 from irc.dialects.elements import bytes_of
 from irc.dialects.vta import MODULES, KernelOp, LaunchOp, LoadOp, PopOp, PushOp, TransferOp
+from irc.errors import note
 from irc.limits import MAX_KERNEL_STEPS
 from irc.targets.vta import ADDRESS_SPACE, PAGE_BYTES, STREAM_BYTES, Vta
 
@@ -34,6 +35,7 @@ MICRO_OPS_AT = PAGE_BYTES
 """Where the micro-ops are in DRAM. Address 0 is never valid."""
 
 _CLOSING_INSTRUCTIONS = 6
+_HAZARD_CURE = "`reorder` a loop over that many results to inside the reducing loops"
 _NOOPS = {
     "load": Instruction(Opcode.LOAD, memory=MEMORIES.index("inp")),
     "compute": Instruction(Opcode.LOAD, memory=MEMORIES.index("uop")),
@@ -226,4 +228,5 @@ class _Assembler:
 
 def _refuse(op: Operation, breaches: Iterable[rules.Breach]) -> None:
     for kind, message in breaches:
-        raise error_at(op, f"{kind}: {message}")
+        notes = [note(_HAZARD_CURE)] if kind == rules.HAZARD else []
+        raise error_at(op, f"{kind}: {message}", *notes)
