@@ -25,7 +25,7 @@ TARGETS = {
     "vta-sim": "irc.api.vta",
     "nki-sim": "irc.api.nki",
 }
-"""Each target's module, imported on demand. Its `build(job, schedule, threads)` gives the call."""
+"""Each target's module, imported on demand. Its `build(job, schedule)` gives the call."""
 
 
 class TargetOption(NamedTuple):
@@ -107,7 +107,8 @@ def check_target_options(target: str, **options: object) -> None:
 
 
 def _either(names: Collection[str]) -> str:
-    return " or ".join(map(repr, names))
+    *others, last = map(repr, names)
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def checked_threads(threads: object) -> int | None:

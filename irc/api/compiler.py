@@ -82,7 +82,7 @@ def compile(
 
     given = schedule_of(schedule)
     job = replace(job_of(source, options, entry), tuning=database)
-    return cached.build(job, given) if cached else build(job, given, threads)
+    return cached.build(job, given) if cached else build(job, given)
 
 
 def cache_entry(
@@ -101,8 +101,8 @@ def cache_entry(
     return Entry.of(source, entry, schedule, threads, numerics, tuning)
 
 
-def build(job: Job, schedule: Schedule | None, threads: int | None) -> Kernel:
-    call = import_module(TARGETS[job.report["target"]]).build(job, schedule, threads)
+def build(job: Job, schedule: Schedule | None = None) -> Kernel:
+    call = import_module(TARGETS[job.options.target]).build(job, schedule)
     return Kernel(call, job.signature, job.report, job.steps)
 
 

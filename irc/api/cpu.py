@@ -20,9 +20,9 @@ from irc.schedule.schedule import Schedule
 from irc.targets.cpu import Cpu, cpu_target
 
 
-def build(job: Job, schedule: Schedule | None, threads: int | None) -> Callable[..., Any]:
+def build(job: Job, schedule: Schedule | None) -> Callable[..., Any]:
     target = cpu_target("host")
-    program = lower(job, target, schedule, threads)
+    program = lower(job, target, schedule, job.options.threads)
     with phase(job.report, "llvm"):
         return load(program, machine_of(target), job.report["threads"])
 

@@ -17,7 +17,7 @@ from irc.schedule.schedule import Schedule
 from irc.targets.gpu import Gpu, gpu_target, nearest_gpu
 
 
-def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable[..., Any]:
+def build(job: Job, schedule: Schedule | None) -> Callable[..., Any]:
     device = open_device()
     name = job.options.gpu
     gpu = nearest_gpu(device.architecture) if name is None else gpu_target(name)

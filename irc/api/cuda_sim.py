@@ -20,7 +20,7 @@ from irc.targets.gpu import gpu_target
 _COUNTS = (*FAULTS, "bank_conflicts")
 
 
-def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable[..., Any]:
+def build(job: Job, schedule: Schedule | None) -> Callable[..., Any]:
     """Each call leaves its findings in the report, and warns of any fault among them."""
     program, report = lower(job, gpu_target(job.options.gpu), schedule), job.report
     with phase(report, "g++"):

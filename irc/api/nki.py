@@ -27,7 +27,7 @@ from irc.schedule.schedule import Schedule
 from irc.targets.trainium import trainium_target
 
 
-def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable[..., Any]:
+def build(job: Job, schedule: Schedule | None) -> Callable[..., Any]:
     return _simulated(job, lower(job, schedule))
 
 

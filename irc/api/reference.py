@@ -11,6 +11,6 @@ from irc.backends.arguments import checked
 from irc.backends.reference.interpreter import run_function
 
 
-def build(job: Job, _schedule: object, _threads: int | None) -> Callable[..., Any]:
+def build(job: Job, _schedule: object) -> Callable[..., Any]:
     """A schedule cannot change what a program means, so the program runs as it is written."""
     return checked(job.signature, partial(run_function, job.function))

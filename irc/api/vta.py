@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial, reduce
 from math import ceil
 from pathlib import Path
@@ -38,7 +37,7 @@ from irc.transforms.outline import inline_kernels
 Streams = Mapping[Operation, Stream]
 
 
-def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable[..., Any]:
+def build(job: Job, schedule: Schedule | None) -> Callable[..., Any]:
     """Each call leaves its counters and its modelled cycles in the report."""
     vta, report = job.options.vta or Vta(), job.report
     streams = lower(job, vta, schedule)
@@ -62,7 +61,7 @@ def build(job: Job, schedule: Schedule | None, _threads: int | None) -> Callable
 
 @surviving_stale_entries
 def lower(job: Job, vta: Vta, schedule: Schedule | None) -> Streams:
-    machine = f"vta {digest_of(replace(vta, file=None))[:12]}"
+    machine = f"vta {digest_of(vta)[:12]}"
     passes, assemble = partial(vta_passes, vta), partial(_assembled, vta=vta)
     streams = run_and_finish(job, machine, passes, schedule, assemble)
     job.report.update(

@@ -44,8 +44,9 @@ class RemoteCpu:
         self._cluster = cluster
         self._worker, (self._cpu, self._threads) = next((w, a) for w, a in found.items() if a)
 
-    def build(self, job: Job, schedule: Schedule | None, threads: int | None) -> RemoteKernel:
-        package, code = package_for(self._cpu, job, schedule, threads or self._threads)
+    def build(self, job: Job, schedule: Schedule | None) -> RemoteKernel:
+        threads = job.options.threads or self._threads
+        package, code = package_for(self._cpu, job, schedule, threads)
         package = replace(package, program=replace(package.program, llvm=""))
         runner = _result(self._cluster.settle(self._worker, Runner, package, code), self._worker)
         report = package.report | {"worker": self._worker}

@@ -14,14 +14,14 @@ from irc.passes.pipeline import FunctionPass
 from irc.targets import trainium_engines, vta_engines
 from irc.targets.accelerator import Accelerator
 from irc.targets.trainium import TRAINIUMS
-from irc.targets.vta import vta_target
+from irc.targets.vta import Vta, vta_target
 from irc.transforms.index_sets import split_index_sets
 from irc.transforms.scratchpads import allocate_scratchpads
 from irc.transforms.tensorizing import offload, tensorize
 from irc.transforms.tokens import place_tokens
 from irc.transforms.transfers import hoist_transfers
 
-_MACHINES: dict[str, Callable[[str, str | None], Accelerator]] = {
+_MACHINES: dict[str, Callable[[str, str | Vta | None], Accelerator]] = {
     "vta": lambda _, config: vta_engines.accelerator_of(vta_target(config)),
     **dict.fromkeys(TRAINIUMS, lambda name, _: trainium_engines.accelerator_of(TRAINIUMS[name])),
 }
@@ -30,7 +30,7 @@ _MACHINES: dict[str, Callable[[str, str | None], Accelerator]] = {
 @dataclass(frozen=True)
 class _ForAccelerator(FunctionPass):
     machine: str = "vta"
-    config: str | None = None
+    config: str | Vta | None = None
 
     def __post_init__(self) -> None:
         if self.machine not in _MACHINES:

@@ -31,20 +31,20 @@ def vta_passes(vta: Vta, schedule: Schedule | None = None) -> Sequence[ModulePas
         *steps_on_tensors(schedule),
         FusePass(),
         WidenAccumulatorsPass(),
-        VtaLayersPass(vta.file),
+        VtaLayersPass(vta),
         # No fusion follows, since DMA needs each operand packed in memory.
         FoldConstantsPass(),
         LowerLayoutsPass(),
         LowerToLoopsPass(),
         *steps_on_loops(schedule),
-        VtaLoopsPass(vta.file),
-        TensorizePass("vta", vta.file),
+        VtaLoopsPass(vta),
+        TensorizePass("vta", vta),
         # After the instructions are known, as the threads take turns at each engine.
         VirtualThreadsPass(),
-        AllocateScratchpadsPass("vta", vta.file),
+        AllocateScratchpadsPass("vta", vta),
         # After the addresses, since buffers that share space must wait for each other too.
-        PlaceTokensPass("vta", vta.file),
-        LowerToVtaPass(vta.file),
+        PlaceTokensPass("vta", vta),
+        LowerToVtaPass(vta),
         SimplifyPass(),
     )
 
@@ -53,10 +53,15 @@ def vta_passes(vta: Vta, schedule: Schedule | None = None) -> Sequence[ModulePas
 class _ForVta(ModulePass):
     """`config` is a `vta_config.json`. Without one, a pass plans for the default build."""
 
-    config: str | None = None
+    config: str | Vta | None = None
+    """A pipeline's text gives a path. Python may give the build itself."""
 
     def __post_init__(self) -> None:
         vta_target(self.config)
+
+    @property
+    def vta(self) -> Vta:
+        return vta_target(self.config)
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class VtaLayersPass(_ForVta, FunctionPass):
     name = "irc-vta-layers"
 
     def rewrite(self, function: FuncOp) -> None:
-        schedule_layers(Recorder(function), vta_target(self.config))
+        schedule_layers(Recorder(function), self.vta)
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ class VtaLoopsPass(_ForVta, FunctionPass):
     name = "irc-vta-loops"
 
     def rewrite(self, function: FuncOp) -> None:
-        schedule_loops(Recorder(function), vta_target(self.config))
+        schedule_loops(Recorder(function), self.vta)
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ class LowerToVtaPass(_ForVta, FunctionPass):
 
     def rewrite(self, function: FuncOp) -> None:
         for launch in ops_of(function, LaunchOp):
-            lower_to_vta(launch, vta_target(self.config))
+            lower_to_vta(launch, self.vta)
 
 
 @dataclass(frozen=True)
@@ -100,4 +105,4 @@ class VtaPipeline(TargetPipeline, _ForVta):
     name = "irc-vta"
 
     def passes_under(self, schedule: Schedule | None) -> Sequence[ModulePass]:
-        return vta_passes(vta_target(self.config), schedule)
+        return vta_passes(self.vta, schedule)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 from pathlib import Path
@@ -82,7 +82,6 @@ class Vta:
     log_inp_buff_size: int = 15
     log_wgt_buff_size: int = 18
     log_acc_buff_size: int = 17
-    file: str | None = field(default=None, compare=False)
     """Where it was read from."""
 
     @property
@@ -153,10 +152,10 @@ _LARGEST_LOG, _LARGEST_LOG_BLOCK = 30, 6
 """The runtime needs a weight to fit a page."""
 
 
-def vta_target(path: Path | str | None = None) -> Vta:
-    """The build that a `vta_config.json` describes, or else the default one."""
-    if path is None:
-        return Vta()
+def vta_target(path: Path | str | Vta | None = None) -> Vta:
+    """The build that is given or that a `vta_config.json` describes, or else the default one."""
+    if path is None or isinstance(path, Vta):
+        return path or Vta()
     config = _Config(Path(path))
     if config.entries.get("HW_VER", _VERSION) != _VERSION:
         raise config.error("HW_VER", f"irc knows the encoding of HW_VER {_VERSION} only")
@@ -168,7 +167,7 @@ def vta_target(path: Path | str | None = None) -> Vta:
             what = "8-bit inputs and weights, 32-bit accumulators and a batch of 1"
             raise config.error(key, f"{key} must be {value}: irc supports {what}")
     sizes: dict[str, Any] = {key.lower(): config.integer(key) for key in _SIZES}
-    vta = Vta(board, file=str(path), **sizes)
+    vta = Vta(board, **sizes)
     check_encodable(vta, config.error)
     return vta
 

@@ -8,7 +8,7 @@ import signal
 import sys
 import traceback
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irc import __version__
-from irc.api.choices import TARGET_OPTIONS, Options
+from irc.api.choices import TARGET_OPTIONS, TARGETS, Options
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, read_file
 from irc.limits import MAX_THREADS
@@ -92,10 +92,13 @@ def add_tuning_flag(parser: ArgumentParser) -> None:
     )
 
 
-def check_target_flags(parser: ArgumentParser, flags: Namespace) -> None:
+def check_target_flags(
+    parser: ArgumentParser, flags: Namespace, offered: Collection[str] = TARGETS
+) -> None:
     for name, targets in _ONLY_WITH.items():
         if getattr(flags, name, None) and flags.target not in targets:
-            parser.error(f"{flag_for(name)} goes with --target {' or '.join(targets)}")
+            fitting = " or ".join(target for target in targets if target in offered)
+            parser.error(f"{flag_for(name)} goes with --target {fitting}")
 
 
 def flag_for(name: str) -> str:
@@ -165,7 +168,7 @@ def spare_inputs(flags: Namespace, outputs: Iterable[Path], *, but: str | None =
 
 def options_of(flags: Namespace, target: str) -> Options:
     """Of a command that has `add_compile_flags`."""
-    if flags.threads is not None and target not in ("cpu", "reference"):
+    if flags.threads is not None and target != "cpu":
         print(f"warning: --threads is for the CPU, and {target} ignores it", file=sys.stderr)
     return Options.of(target, flags.threads, flags.numerics, vars(flags))
 
@@ -185,8 +188,9 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
         from irc.api.compiler import database_of
         from irc.api.job import job_of
 
-        options = options_of(flags, target)
-        job = job_of(source(), options, flags.entry, remarks)
+        if target == "reference":  # It takes no options, and a pipe cannot be read again.
+            return job_of(source(), Options(target, numerics=flags.numerics), flags.entry, remarks)
+        job = job_of(source(), options_of(flags, target), flags.entry, remarks)
         return replace(job, tuning=database_of(flags.tuning))
 
     return start

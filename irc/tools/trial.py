@@ -100,7 +100,7 @@ def _run_trial(flags: Namespace, remote: RemoteCpu | None) -> None:
         report["profile"] = profile(job, arguments, _BENCHMARK_SECONDS)
         say(describe_profile(report["profile"]), flush=True)
     if flags.check:
-        expected = outputs_of(build(start("reference"), None, None), signature, arguments)
+        expected = outputs_of(build(start("reference")), signature, arguments)
         report["check"] = {name: compare(name, outputs[name], expected[name]) for name in outputs}
         say(describe_check(report["check"], outputs), flush=True)
     if flags.benchmark:
@@ -142,7 +142,7 @@ def _prepare(
     with watched(flags, job, arguments):
         if cached:
             return cached.build(job, schedule), arguments, job
-        return (remote.build if remote else build)(job, schedule, flags.threads), arguments, job
+        return (remote.build if remote else build)(job, schedule), arguments, job
 
 
 def _apply(kernel: Kernel | RemoteKernel, function: Callable[..., _T], *arguments: object) -> _T:

@@ -85,7 +85,7 @@ def _tune(parser: ArgumentParser, started: float, flags: Namespace) -> None:
         parser.error("the following arguments are required: --out")
     if flags.hat and flags.target != "cpu":
         parser.error("--hat goes with --target cpu")
-    check_target_flags(parser, flags)
+    check_target_flags(parser, flags, TARGETS)
     check_cluster_flags(parser, flags)
     from irc.tools.tuning import count_points, run_tuner
 

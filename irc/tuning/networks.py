@@ -51,7 +51,7 @@ def pieces_of(job: Job, options: Options, cpu: Cpu) -> list[Piece]:
 
 
 def _fused(module: ModuleOp, options: Options, cpu: Cpu) -> FuncOp:
-    """The program as the target's scheduler first sees it. On a CPU, channels are last by then."""
+    """Each layer with its epilogue. On a CPU, channels are last where its scheduler puts them."""
     run_passes(module, [*OPENING, *fusing(None)])
     if options.target == "cpu":
         with deciding(lambda _: AS_IT_IS):

@@ -25,7 +25,7 @@ def task_of(name: str, job: Job, options: Options, arguments: Sequence[Array] | 
             raise Error("this function has run-time sizes; give the ones to tune for by --inputs")
         arguments = random_arguments(signature.arguments, 0)
     text, reference = to_text(job.module), job_of(job.module, replace(options, target="reference"))
-    expected = outputs_of(build(reference, None, None), signature, arguments)
+    expected = outputs_of(build(reference), signature, arguments)
     contents = [sha256(text.encode(errors="surrogatepass")).digest()]
     contents += [sha256(array.tobytes()).digest() for array in arguments]
     key = digest_of(contents, [array.shape for array in arguments], options)

@@ -45,7 +45,7 @@ class Bench:
         try:
             given = None if candidate.schedule is None else _without_places(candidate.schedule)
             with deciding(ranker):
-                kernel = build(job, given, self.task.options.threads)
+                kernel = build(job, given)
         except Error as refusal:
             return Outcome("illegal", message=refusal.diagnostics[0].message)
         built = Outcome("ok", None, "", str(kernel.schedule), ranker.knobs, job.report["machine"])

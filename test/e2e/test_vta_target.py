@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import subprocess
 from itertools import count
 from pathlib import Path
@@ -241,6 +242,17 @@ def test_another_build_is_compiled_for_and_checked_after_each_pass(tool, tmp_pat
     assert (status, errors) == (0, "") and "irc_vta.launch config [5, 15, 16, 20, 18] {" in text
     with pytest.raises(irc.Error, match="vta_config goes with the target 'vta-sim'"):
         irc.compile(MATMUL, vta_config="c.json")
+
+
+def test_a_configuration_is_read_once(tool, tmp_path):
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "wb") as pipe:
+        pipe.write(write_config(tmp_path, "32x32").read_bytes())
+    (program := tmp_path / "k.mlir").write_text(MATMUL)
+    with os.fdopen(reading, "rb"):
+        config = f"--vta-config /dev/fd/{reading}"
+        status, output, _ = tool(f"irc-run {program} --target vta-sim --check {config}")
+    assert status == 0 and "matches the reference" in output
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
