@@ -99,6 +99,20 @@ def test_a_map_streams_through_rows_that_end_anywhere_in_its_axes(shape):
     np.testing.assert_array_equal(kernel(x), x + x)
 
 
+@pytest.mark.parametrize("size", [130, 5000])
+def test_a_padded_vector(size):
+    plain, padded = f"tensor<{size}xf32>", f"tensor<{size + 3}xf32>"
+    text = f"""func.func @main(%x: {plain}) -> {padded} {{
+      %one = arith.constant 1.0 : f32
+      %p = tensor.pad %x low[2] high[1] {{ ^bb0(%i: index): tensor.yield %one : f32 }}
+        : {plain} to {padded}
+      return %p : {padded}
+    }}"""
+    x = np.arange(size, dtype=np.float32) + 2
+    got = irc.compile(text, "nki-sim")(x)
+    np.testing.assert_array_equal(got, np.pad(x, (2, 1), constant_values=1))
+
+
 def test_a_quotient_by_a_constant_whose_reciprocal_overflows():
     x = np.float32([1e-30, -3e-38, 0])
     kernel = irc.compile(elementwise(lambda a: a / 1e-42, 3), "nki-sim")

@@ -41,7 +41,11 @@ def schedule_map(steps: StageRecorder, nest: Nest, core: Trainium) -> None:
     values = [op for op in steps.stage.walk() if op.results]  # At worst, all have tiles at once.
     widest = min(_WIDEST, core.sbuf_bytes // nest.item_bytes // (len(values) + 2))
     widest = decide(nest, "width", Menu.of(widest, *(max(1, widest >> n) for n in range(1, 6))))
-    if len(axes) == 1:
+    if len(axes) == 1 and any(read.guarded for read in merged.reads):
+        # DMA pads along one loop, so a vector with a border cannot be folded into rows.
+        pieces, _ = steps.split(axes[0], widest, names=(f"{axes[0]}_tile", axes[0]))
+        steps.do("tensorize", steps.split(pieces, 1)[1])
+    elif len(axes) == 1:
         _stream(steps, axes[0], merged.extents[axes[0]], widest, core)
     elif not _transpose(steps, merged, axes, core):
         across = max(axes[:-1], key=lambda axis: min(merged.extents[axis], core.partitions))
