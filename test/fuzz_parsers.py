@@ -12,7 +12,6 @@ import gc
 import os
 import re
 import resource
-import shutil
 import signal
 import sys
 import traceback
@@ -145,8 +144,13 @@ def main():
     flags = arguments.parse_args()
     if unknown := set(flags.parsers) - set(PARSERS):
         arguments.error(f"there is no parser {unknown.pop()!r}")
-    shutil.rmtree(faults := flags.folder / "faults", ignore_errors=True)
-    faults.mkdir(parents=True)
+    (faults := flags.folder / "faults").mkdir(parents=True, exist_ok=True)
+
+    def saved():
+        return sorted(path for parser in flags.parsers for path in faults.glob(f"{parser}-*"))
+
+    for path in saved():
+        path.unlink()
     statuses = []
     for parser in flags.parsers:
         # libFuzzer ends the process that it runs in.
@@ -156,7 +160,7 @@ def main():
         statuses.append(child.exitcode)
         if child.exitcode:
             print(f"the fuzzer of {parser} ended with status {child.exitcode}", file=sys.stderr)
-    found = sorted(path for path in faults.iterdir() if path.suffix != ".txt")
+    found = [path for path in saved() if path.suffix != ".txt"]
     print(f"{len(found)} faults", *found, sep="\n")
     return int(bool(found) or any(statuses))
 

@@ -7,7 +7,7 @@ from math import prod
 from xdsl.dialects.builtin import MemRefType, NoneAttr, UnregisteredOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolTable
 from xdsl.utils.exceptions import DiagnosticException
 
 from irc.analysis.buffers import root_of, written_roots
@@ -67,6 +67,10 @@ def _verify_structure(op: Operation, visible: set[SSAValue], sound: set[object])
     for value in (*op.results, *arguments):
         _verify_type(op, value.type)
     if op.regions:
+        # Before the ops inside, since a call looks its callee up in that block.
+        holds_symbols = op.has_trait(SymbolTable, value_if_unregistered=False)
+        if holds_symbols and len(op.regions[0].blocks) != 1:
+            raise error_at(op, f"the body of '{op.name}' must be one block")
         isolated = op.has_trait(IsolatedFromAbove, value_if_unregistered=False)
         _verify_regions(op, set() if isolated else visible, sound)
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -107,8 +108,9 @@ class Grid:
             return _Group(names, range(len(self.values[names[0]])))
         if rows := self._rows(names, own):
             return _Group(names, rows)
-        at = next(at for at in range(len(own)) if not self._rows(names, own[: at + 1]))
-        raise _emptied(own[at], own[:at] if self._rows(names, [own[at]]) else [])
+        # Each try may take as long as the count did.
+        at = bisect_left(range(1, len(own)), True, key=lambda n: not self._rows(names, own[:n]))
+        raise _emptied(own[at], own[:at] if at and self._rows(names, [own[at]]) else [])
 
     def _rows(self, names: Sequence[str], own: Sequence[Constraint]) -> list[tuple[int, ...]]:
         """Each constraint is tested as soon as its parameters have values."""

@@ -61,6 +61,7 @@ def outline_launches(function: FuncOp) -> None:
     """Makes a kernel of each launch. Buffers in global memory stay the host's."""
     outliner = _Outliner(function)
     for launch in ops_of(function, LaunchOp):
+        require_known_effects(launch)
         stage = stage_of(launch) or next(iter(ops_of(launch, StageOp)), None)
         name = stage.stage.data if stage else f"{function.sym_name.data}_kernel"
         outliner.outline([launch], name, launch.location, takes_buffers=False)

@@ -25,6 +25,8 @@ FOUND = {
         *(LOOP.format("affine", 4, f" {sign} {-(2**63)}") for sign in "+-"),
         "%0 = arith.constant other<[1, 2]> : tensor<2xi32>",
         "%0 = arith.constant !other.type : i32",
+        "module { ^a: ^b: func.func @f() { call @f() : () -> () return } }",
+        '"builtin.module"() : () -> ()',
         """func.func @main(%a: memref<16xi8>) {
           irc_accel.launch {
             %tile = irc_affine.alloc : memref<16xi8, "inp">
@@ -38,7 +40,7 @@ FOUND = {
           return
         }""",
     ],
-    "pipeline": [],
+    "pipeline": ["irc-import,irc-export,irc-cuda"],
     "schedule": [],
 }
 
