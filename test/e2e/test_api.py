@@ -102,7 +102,7 @@ def test_only_the_entry_has_to_be_lowerable():
         ({"target": "referense"}, "did you mean 'reference'?"),
         ({"target": ["gpu"]}, "unknown target"),
         ({"gpu": "sm_80"}, "gpu goes with the target 'cuda' or 'cuda-sim', not 'cpu'"),
-        ({"target": "cuda-sim", "gpu": "sm_10"}, "gpu must be 'sm_75' or"),
+        ({"target": "cuda-sim", "gpu": "sm_10"}, "gpu must be 'sm_75', 'sm_80' or"),
         ({"numerics": "exact"}, "'fast' or 'strict'"),
         ({"schedule": "split i 4"}, "schedule must be an irc.Schedule"),
         *(({"threads": n}, "threads must be") for n in (0, -1, 1.5, True, "2", 10**6)),
