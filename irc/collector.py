@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 _ALLOCATIONS = 200_000
 """Between collections. Erased ops are cycles that may hold weights, so it must still run."""
@@ -22,3 +24,9 @@ def collecting_rarely() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(young, *older)
+
+
+@cache
+def skip_last_collection() -> None:
+    """For a process that irc owns. Python would walk all its objects again as it ends."""
+    atexit.register(gc.freeze)

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 
 from irc import __version__
 from irc.api.choices import TARGET_OPTIONS, TARGETS, Options
+from irc.collector import collecting_rarely, skip_last_collection
 from irc.errors import Error
 from irc.files import STANDARD_STREAM, read_file
 from irc.limits import MAX_THREADS
@@ -198,8 +199,10 @@ def job_starter(flags: Namespace) -> Callable[[str], Job]:
 
 def run_command(parser: ArgumentParser, command: Callable[[Namespace], None]) -> int:
     """Runs `command` on the process's flags, and gives the exit status."""
+    skip_last_collection()
     try:
-        command(parser.parse_args())
+        with collecting_rarely():  # Its imports alone make hundreds of thousands of objects.
+            command(parser.parse_args())
         sys.stdout.flush()
     except Error as error:
         print(error, file=sys.stderr)
