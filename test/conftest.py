@@ -1,5 +1,6 @@
 """Fixtures that every test may use."""
 
+import gc
 import io
 import os
 import shutil
@@ -19,6 +20,12 @@ os.environ["IRC_CACHE_MB"] = "0"
 # NVIDIA's wheels keep their programs here.
 _wheels = (Path(folder, "nvidia", "cu13", "bin") for folder in sys.path)
 os.environ["PATH"] += "".join(f"{os.pathsep}{folder}" for folder in _wheels if folder.is_dir())
+
+
+def pytest_collection_finish():
+    """Otherwise a tenth of the run goes on walking the modules and the tests' parameters."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

@@ -68,9 +68,9 @@ def test_the_cpu_pipeline_fuses_what_would_leave_the_cache(name, batch):
     proto, x = network(name, (batch, 8, 2000, 64))
     module = after(proto, "irc-cpu{cpu=avx2 threads=2}")
     assert "band" in irc.to_text(module)
-    assert workspace(module) < x.nbytes / 4
-    expected = irc.compile(proto, "reference")(x)
-    np.testing.assert_allclose(irc.compile(module, threads=2)(x), expected, atol=1e-4)
+    kernel = irc.compile(module, threads=2)
+    assert kernel.report["workspace_bytes"] < x.nbytes / 4
+    np.testing.assert_allclose(kernel(x), irc.compile(proto, "reference")(x), atol=1e-4)
 
 
 def test_the_cpu_pipeline_leaves_layers_that_fit_in_the_cache():

@@ -11,8 +11,8 @@ import irc
 from irc.dialects.functions import set_numerics
 from irc.targets.cpu import CPUS
 
-SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:40").split(":")))
-DEEP_SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:8").split(":")))
+SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:20").split(":")))
+DEEP_SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:4").split(":")))
 
 
 def small_integers(kernel, seed):

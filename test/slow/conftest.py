@@ -1,4 +1,4 @@
-"""These tests install things, each in a fresh clone. `make test-manual` runs them."""
+"""These tests download or install things, most in a fresh clone. `make test-manual` runs them."""
 
 import os
 import shlex
