@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-manual hatlib lint docs support fuzz fuzz-parsers bench test-gpu bench-gpu
+.PHONY: demo test test-slow hatlib lint docs support fuzz fuzz-parsers bench test-gpu bench-gpu
 
 demo: $(VENV)/.installed-core
 	$(BIN)/python examples/resnet_conv.py
@@ -12,12 +12,14 @@ demo: $(VENV)/.installed-core
 # Hundreds of tests start a tool, which would compile its source each time under PYTHONDONTWRITEBYTECODE.
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q irc
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow'
 	$(BIN)/lit -sv test/lit
 
-# The manual's slow commands, and installs on Python 3.11 and 3.13, each in a fresh clone.
-test-manual: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -rs -n auto --dist worksteal -o tmp_path_retention_policy=failed test/slow $(ARGS)
+# The longest tests: the manual, the support matrix, searches, and installs in fresh clones.
+test-slow: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q irc
+	$(BIN)/pytest -q -rs -n auto --dist worksteal -o tmp_path_retention_policy=failed \
+	  -m slow test/slow test/e2e $(ARGS)
 
 # For the tests of HAT packages. hatlib does not import on Python 3.11 or newer, so it gets its own.
 hatlib: | $(BIN)/python

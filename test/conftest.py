@@ -15,6 +15,8 @@ import pytest
 
 # Tests compile afresh, and leave the user's cache alone. Those of the cache turn it back on.
 os.environ["IRC_CACHE_MB"] = "0"
+# Every core already has a test, and OpenBLAS's idle threads spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 # NVIDIA's wheels keep their programs here.

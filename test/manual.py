@@ -8,7 +8,7 @@ A fenced block's language, and the words after it, say how it is tested:
 | `python` | runs it after the page's earlier blocks; it must assert something |
 | `python with=NAME` | runs it alone, in the Python that `make NAME` installs |
 | `LANGUAGE needs=DEVICE` | runs it on the `gpu` or `trainium`, or without one on a stand-in |
-| `sh`, `LANGUAGE in=clone` | parses it; `make test-manual` runs it, with no stand-in |
+| `sh`, `LANGUAGE in=clone` | parses it; `make test-slow` runs it, with no stand-in |
 | `python in=copy` | leaves it to `test_contributing.py`, which edits a copy of irc |
 | `mlir` | parses and verifies it |
 | `text` | holds it to what the Python before it printed, if that printed anything |

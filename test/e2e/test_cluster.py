@@ -77,6 +77,7 @@ def children(cluster, name):
     return psutil.Process(cluster.processes[name].pid).children()
 
 
+@pytest.mark.slow
 def test_a_search_outlives_a_worker(cluster, files, tool, monkeypatch):
     cluster.add("one"), cluster.add("two")
     (first, used), (second, spare) = sorted(cluster.workers().items(), key=lambda pair: pair[1])
@@ -110,6 +111,7 @@ def test_a_search_outlives_a_worker(cluster, files, tool, monkeypatch):
     until(lambda: not orphans[0].is_running() or orphans[0].status() == "zombie")
 
 
+@pytest.mark.slow
 def test_workers_of_one_kind_share_the_trials(cluster, files, tool, monkeypatch):
     cores = [*{_core_of(cpu): cpu for cpu in os.sched_getaffinity(0)}.values()]
     if len(cores) < 2:
@@ -180,6 +182,7 @@ def test_a_silent_client_loses_its_processes(cluster):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the worker poses as an old x86")
+@pytest.mark.slow
 def test_a_kernel_runs_on_a_worker_over_tls(files, tool, outside_tool, tmp_path):
     ours, theirs = (
         certify(outside_tool("openssl"), tmp_path / name) for name in ("ours", "theirs")

@@ -88,6 +88,7 @@ def llvm_of(text):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_the_text_after_any_pass_compiles_to_the_same_code(name):
     texts = {}
     run_passes(

@@ -102,6 +102,7 @@ SAMPLES = {"matmul": lambda: product(20, 24, 70), "softmax": lambda: softmax(5, 
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_the_text_after_any_pass_compiles_to_the_same_code(name):
     module, texts = SAMPLES[name](), {}
     wanted = cuda_text(irc.to_text(module))

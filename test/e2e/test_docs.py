@@ -41,6 +41,7 @@ def reader(tool, outside_tool, tmp_path, monkeypatch):
 
 
 @each(WRITTEN)
+@pytest.mark.slow
 def test_a_page_can_be_followed(page, reader):
     assert not re.findall(r"\n\n {4}\S.*", prose_of(page)), "a block without a fence is not run"
     for block in blocks_of(page):

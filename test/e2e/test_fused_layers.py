@@ -64,6 +64,7 @@ def test_a_row_depends_on_two_more_in_each_layer_before_it():
 
 
 @pytest.mark.parametrize(("name", "batch"), [("chain", 1), ("residual", 2)])
+@pytest.mark.slow
 def test_the_cpu_pipeline_fuses_what_would_leave_the_cache(name, batch):
     proto, x = network(name, (batch, 8, 2000, 64))
     module = after(proto, "irc-cpu{cpu=avx2 threads=2}")

@@ -175,6 +175,7 @@ def test_the_add_in_other_tiles(rows, columns, measured):
 
 
 @pytest.mark.parametrize("schedule", ["conv", None])
+@pytest.mark.slow
 def test_the_convolution(schedule):
     """The answer is NumPy's, as one matmul for each tap."""
     random = np.random.default_rng(0)

@@ -13,6 +13,7 @@ STALE = "if the change is meant, run `make support`"
 
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_a_target_does_what_the_page_says(family, target, request):
     if target == "cuda-sim":
         request.getfixturevalue("host_compiler")

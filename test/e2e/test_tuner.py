@@ -140,6 +140,7 @@ def test_the_first_rank_is_the_default_and_every_choice_gives_the_same_result():
 
 
 @pytest.mark.usefixtures("no_cache")
+@pytest.mark.slow
 def test_what_is_chosen_for_a_piece_holds_in_its_network(tmp_path):
     options = Options(threads=2)
     pieces = pieces_of(job_of(module_of(network()), options), options, cpu_target())
@@ -156,6 +157,7 @@ def test_what_is_chosen_for_a_piece_holds_in_its_network(tmp_path):
     assert_agrees(network(), floats(1, 16, 12, 12), kernel=tuned)
 
 
+@pytest.mark.slow
 def test_a_network_is_tuned_kernel_by_kernel(tool, tmp_path):
     save(network(), path := tmp_path / "=net.onnx")
     assert tool(f"irc-tune {path} --trials 3 --out {tmp_path}")[0] == 0
@@ -166,6 +168,7 @@ def test_a_network_is_tuned_kernel_by_kernel(tool, tmp_path):
 
 
 @pytest.mark.parametrize("target", ["vta-sim", "nki-sim"])
+@pytest.mark.slow
 def test_an_accelerator_is_tuned_by_its_model(tool, tmp_path, target):
     kinds = {"dtype": "int8", "wide": "int32"} if target == "vta-sim" else {}
     (path := tmp_path / "p.mlir").write_text(irc.to_text(product(160, 600, 96, **kinds)))
@@ -242,6 +245,7 @@ def until(condition):
         sleep(0.05)
 
 
+@pytest.mark.slow
 def test_killing_a_worker_and_then_the_tuner_loses_no_trial(tool, tmp_path):
     flags = f"{MATMUL} --out {tmp_path} --jobs 1 --threads 1"
     main = "import sys, irc.tools.tune as tune; sys.exit(tune.main())"

@@ -20,6 +20,7 @@ config.test_exec_root = str(root / "build" / "lit")
 
 config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 config.environment["IRC_CACHE_MB"] = "0"
+config.environment["OPENBLAS_NUM_THREADS"] = "1"
 config.substitutions.append(("%examples", shlex.quote(str(root / "examples"))))
 
 if shutil.which("g++"):  # cuda-sim needs it.

@@ -1,4 +1,4 @@
-"""These tests download or install things, most in a fresh clone. `make test-manual` runs them."""
+"""These tests download or install things, most in a fresh clone. `make test-slow` runs them."""
 
 import os
 import shlex

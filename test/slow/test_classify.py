@@ -16,6 +16,7 @@ FILES = [
 ]
 
 
+@pytest.mark.slow
 def test_a_portrait_of_an_admiral_is_classed_by_her_clothes(tmp_path):
     stop = pytest.fail if os.environ.get("CI") else pytest.skip
     for package in ("huggingface_hub", "matplotlib", "PIL", "safetensors"):

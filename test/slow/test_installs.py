@@ -30,6 +30,7 @@ def python_of(version, shell, outside_tool):
 
 @pytest.mark.parametrize("source", REQUIREMENTS)
 @pytest.mark.parametrize("version", ["3.11", "3.13"])
+@pytest.mark.slow
 def test_an_install(version, source, clone, outside_tool, tmp_path):
     shell, venv = clone, tmp_path / "venv"
     shell.output_of(shlex.join([python_of(version, shell, outside_tool), "-m", "venv", str(venv)]))

@@ -8,7 +8,7 @@ import pytest
 from manual import PAGES, blocks_of, check_session, has_device
 
 # The suites are not run from within a suite.
-SUITES = ("make test", "make test-manual")
+SUITES = ("make test", "make test-slow")
 
 
 def slow_blocks_of(page):
@@ -21,6 +21,7 @@ def without_suites(script):
 
 
 @pytest.mark.parametrize("page", list(filter(slow_blocks_of, PAGES)), ids=lambda page: page.stem)
+@pytest.mark.slow
 def test_a_page(page, clone):
     from matplotlib.cbook import get_sample_data
 
