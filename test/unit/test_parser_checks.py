@@ -23,6 +23,10 @@ FOUND = {
         ),
         *(LOOP.format("affine", bound, "") for bound in (5, -(2**63))),
         *(LOOP.format("affine", 4, f" {sign} {-(2**63)}") for sign in "+-"),
+        *(
+            f"func.func @f(%i: index) {{ %t = irc_affine.test {condition}\n return }}"
+            for condition in (f"%i >= {-(2**63)}", f"%i + {HUGE} > -2", f"%i * {HUGE} <= -%i")
+        ),
         "%0 = arith.constant other<[1, 2]> : tensor<2xi32>",
         "%0 = arith.constant !other.type : i32",
         "module { ^a: ^b: func.func @f() { call @f() : () -> () return } }",

@@ -16,6 +16,7 @@ from irc.dialects.elements import INDEX, element_of, is_float, scalar_attribute,
 from irc.dialects.indexed import IndicesAttr, Lane
 from irc.dialects.names import is_loop_name
 from irc.dialects.upstream.attributes import integer_list
+from irc.dialects.upstream.maps import excess_of
 from irc.dialects.upstream.shapes import shape_text
 from irc.index import Index
 from irc.syntax.expressions import read_comparison, read_index
@@ -71,10 +72,13 @@ class Conditions(Piece):
 
     def read(self, op: Draft, text: Cursor) -> None:
         def condition(text: Cursor) -> list[Index]:
-            left, comparison = read_subscript(op, text), read_comparison(text)
+            first, left, comparison = text.next, read_subscript(op, text), read_comparison(text)
             excess = left - read_subscript(op, text)
             meanings = {">=": [excess], ">": [excess - 1], "<=": [-excess], "<": [-excess - 1]}
-            return meanings.get(comparison, [excess, -excess])
+            found = meanings.get(comparison, [excess, -excess])
+            for problem in filter(None, map(excess_of, found)):
+                raise text.source.error(first, problem)
+            return found
 
         set_indices(op, [index for found in text.several(condition) for index in found])
 
