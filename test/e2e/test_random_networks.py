@@ -11,8 +11,8 @@ import irc
 from irc.dialects.functions import set_numerics
 from irc.targets.cpu import CPUS
 
-SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:20").split(":")))
-DEEP_SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:4").split(":")))
+SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:40").split(":")))
+DEEP_SEEDS = range(*map(int, os.environ.get("IRC_SEEDS", "0:8").split(":")))
 
 
 def small_integers(kernel, seed):
@@ -44,6 +44,7 @@ def test_a_random_network(seed):
 
 
 @pytest.mark.parametrize("seed", DEEP_SEEDS)
+@pytest.mark.slow
 def test_a_random_convolutional_network(seed):
     network, random = ConvNetwork(seed), np.random.default_rng(seed)
     reference = irc.compile(network.text, target="reference")

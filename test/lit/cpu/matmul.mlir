@@ -2,7 +2,7 @@
 // RUN: filecheck %s --input-file %t.once
 // RUN: irc-opt %t.once --pass-pipeline='irc-cpu{cpu=avx2 threads=2}' -o %t.twice
 // RUN: diff %t.once %t.twice
-// RUN: irc-run %s --check
+// RUN: irc-run %t.once --check
 // RUN: irc-translate %s --to-asm --cpu avx2 | filecheck %s --check-prefix=AVX2
 // RUN: irc-translate %s --to-asm --cpu avx512 | filecheck %s --check-prefix=AVX512
 // RUN: irc-translate %s --to-asm --cpu neon | filecheck %s --check-prefix=NEON
