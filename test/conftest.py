@@ -25,7 +25,7 @@ os.environ["PATH"] += "".join(f"{os.pathsep}{folder}" for folder in _wheels if f
 
 
 def pytest_collection_finish():
-    """Otherwise a tenth of the run goes on walking the modules and the tests' parameters."""
+    """Keeps the collector from walking the modules and the tests' parameters again and again."""
     gc.freeze()
     gc.set_threshold(50_000)
 

@@ -201,7 +201,7 @@ def run_command(parser: ArgumentParser, command: Callable[[Namespace], None]) ->
     """Runs `command` on the process's flags, and gives the exit status."""
     skip_last_collection()
     try:
-        with collecting_rarely():  # Its imports alone make hundreds of thousands of objects.
+        with collecting_rarely():  # From the start, since imports make many objects too.
             command(parser.parse_args())
         sys.stdout.flush()
     except Error as error:
